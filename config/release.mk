@@ -1,4 +1,4 @@
-# The image, and all that a release publishes. docs/releasing.md describes it.
+# The image, and all that a release publishes. docs/contributing/releasing.md describes it.
 
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 IMAGE ?= localhost/proportional-scaler:$(VERSION)
@@ -24,7 +24,7 @@ BINARY = $(CARGO_TARGET_DIR)/$(TRIPLE)/release/proportional-scaler
 image: ## Build the image: make image [IMAGE=NAME:TAG] [PLATFORM=linux/arm64] [ENGINE=docker|podman|buildah] [BUILD=container|host]
 	$(if $(filter container host,$(BUILD)),,$(error BUILD is container or host, not '$(BUILD)'))
 	$(if $(filter-out $(IMAGE_PLATFORMS),$(PLATFORM))$(word 2,$(PLATFORM)),$(error PLATFORM is one of $(IMAGE_PLATFORMS), \
-		not '$(PLATFORM)'. For one image with both, see docs/releasing.md))
+		not '$(PLATFORM)'. For one image with both, see docs/contributing/releasing.md))
 	$(if $(filter host,$(BUILD)),$(shell sed -n 's/^RUN //p' Dockerfile))
 	$(ENGINE) build $(PLATFORM:%=--platform %) $(if $(filter host,$(BUILD)),--build-context build="$(STATIC_DIR)") --tag "$(IMAGE)" .
 

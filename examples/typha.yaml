@@ -1,6 +1,6 @@
 # Calico's Typha, which takes a host port and so runs once on a node. The spare node leaves room for
 # a rollout, and lets a node autoscaler remove a node. The top rung is the maximum: 8 replicas.
-# Not for Calico installed by Tigera's operator, which sizes Typha itself: see docs/platforms.md.
+# Not for Calico installed by Tigera's operator, which sizes Typha itself: see docs/guides/platforms.md.
 apiVersion: autoscaling.proportional.dev/v1
 kind: ProportionalScaler
 metadata:

@@ -1,4 +1,4 @@
-# The logic is in config/release.mk, and docs/releasing.md describes it.
+# The logic is in config/release.mk, and docs/contributing/releasing.md describes it.
 name: Release
 
 on:

@@ -51,7 +51,7 @@ imagePullSecrets: []
 
 # One replica leads, and the others stand by.
 replicaCount: 2
-# Sized for 5,000 nodes, 1,000 scalers and 100 resizers: see docs/performance.md.
+# Sized for 5,000 nodes, 1,000 scalers and 100 resizers: see docs/reference/performance.md.
 resources:
   requests:
     cpu: 10m

@@ -155,7 +155,7 @@ fn live_counts_every_page_of_nodes_and_only_reads() {
 /// No pod runs on the testbed, so the test plays CPA's part: it sets the count that CPA would.
 #[test]
 fn the_migration_guides_steps_work() {
-    let guide = std::fs::read_to_string(repository().join("docs/migration.md")).unwrap();
+    let guide = std::fs::read_to_string(repository().join("docs/guides/migration.md")).unwrap();
     let cluster = Cluster::start();
     let step = |line: &str| {
         assert_contains(&guide, line);

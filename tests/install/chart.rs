@@ -136,8 +136,8 @@ impl Release<'_> {
     }
 }
 
-/// The step before an upgrade that docs/install.md gives.
+/// The step before an upgrade that docs/guides/upgrade.md gives.
 pub(crate) fn apply_crds_as_documented(cluster: &Cluster) {
-    run_as_documented(cluster, "docs/install.md", "--force-conflicts -f config/chart/crds/");
+    run_as_documented(cluster, "docs/guides/upgrade.md", "--force-conflicts -f config/chart/crds/");
     cluster.await_crds_usable();
 }

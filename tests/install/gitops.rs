@@ -1,4 +1,4 @@
-//! What docs/gitops.md and docs/incidents.md tell users of Argo CD and Flux to paste.
+//! What docs/guides/gitops.md and docs/incidents.md tell users of Argo CD and Flux to paste.
 
 use std::fs;
 use std::path::Path;
@@ -10,7 +10,7 @@ use testbed::{Cluster, Scaler, Tool, Workload, succeed};
 
 use crate::{BINARY, items, objects, resizers, run_as_documented, snippet, text};
 
-const PAGE: &str = "docs/gitops.md";
+const PAGE: &str = "docs/guides/gitops.md";
 const FLUX: &str = "kustomize-controller";
 
 #[test]

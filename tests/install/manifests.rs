@@ -57,6 +57,6 @@ fn the_plain_manifests_apply_to_an_empty_cluster_and_resize_what_the_manual_gran
     let _operator =
         cluster.operator(BINARY).token(&token).args(&["--timings=backoff=200ms"]).start();
     resizers::await_reason(&cluster, &resizer, "Forbidden");
-    run_as_documented(&cluster, "docs/install.md", "resize-metrics-server");
+    run_as_documented(&cluster, "docs/guides/install.md", "resize-metrics-server");
     resizers::await_memory(&cluster, &target, "20Mi");
 }

@@ -54,7 +54,7 @@ fn assert_roles_aggregate(cluster: &Cluster) {
     }
 }
 
-/// The way out that docs/install.md gives.
+/// The way out that docs/guides/install.md gives.
 fn assert_an_unready_scaler_need_not_fail_an_upgrade(release: &Release<'_>) {
     let spec = json!({"scaleTargetRef": {"name": "absent"}, "linear": {"nodesPerReplica": 1}});
     let mut values = json!({"scalers": {"lost": {"namespace": "default", "spec": spec}}});

@@ -65,7 +65,7 @@ fn an_older_second_release_removes_newer_fields_unless_it_skips_the_crds() {
     chart.released().install_another(&cluster, "careful", &["--skip-crds"]);
     assert!(crd_has_the_pin());
     chart.released().install_another(&cluster, "careless", &[]);
-    assert!(!crd_has_the_pin(), "Helm leaves CRDs alone again: mend docs/install.md");
+    assert!(!crd_has_the_pin(), "Helm leaves CRDs alone again: mend docs/guides/upgrade.md");
 }
 
 /// The scaler is served, nothing more is written, and no alert has a cause.

@@ -269,9 +269,9 @@ fn a_wrong_value_is_refused_by_name() {
 fn the_manuals_values_render() {
     let Some(chart) = Chart::or_skip() else { return };
     for (page, words, kind, count) in [
-        ("docs/install.md", "resizers:", "ProportionalResizer", 1),
-        ("docs/install.md", "namespaces:", "ProportionalScaler", 3),
-        ("docs/install.md", "resizeWorkloads:", "Role", 2),
+        ("docs/guides/install.md", "resizers:", "ProportionalResizer", 1),
+        ("docs/guides/install.md", "namespaces:", "ProportionalScaler", 3),
+        ("docs/guides/install.md", "resizeWorkloads:", "Role", 2),
         ("docs/monitoring.md", "prometheusRule:", "PrometheusRule", 1),
     ] {
         let rendered = chart.render(NAME, "kube-system", &snippet(page, words));
@@ -281,14 +281,14 @@ fn the_manuals_values_render() {
 
 #[test]
 fn the_manual_lists_every_value() {
-    let manual = read_source("docs/install.md");
+    let manual = read_source("docs/reference/chart.md");
     let defaults = &objects(&read_source("config/chart/values.yaml"))[0];
     let listed = |name: &str| manual.contains(&format!("`{name}`"));
     for (name, value) in defaults.as_object().unwrap() {
         let keys = value.as_object().filter(|keys| !keys.is_empty());
         let each_key =
             |keys: &serde_json::Map<_, _>| keys.keys().all(|key| listed(&format!("{name}.{key}")));
-        assert!(listed(name) || keys.is_some_and(each_key), "docs/install.md lacks {name}");
+        assert!(listed(name) || keys.is_some_and(each_key), "docs/reference/chart.md lacks {name}");
     }
     assert!(manual.contains(text(&defaults["image"]["repository"])));
 }

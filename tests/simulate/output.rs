@@ -75,7 +75,10 @@ fn the_picture_in_the_docs_is_what_its_command_draws() {
     let case = Case::from_manifest(&read("examples/damped.yaml"), trace);
     case.succeed(&["--svg", "chart"]);
     let drawn = fs::read_to_string(case.0.path().join("chart")).unwrap();
-    assert!(drawn == read("docs/simulate.svg"), "redraw it with the command in docs/simulate.md");
+    assert!(
+        drawn == read("docs/images/simulate.svg"),
+        "redraw it with the command in docs/guides/simulate.md"
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Counts nodes and decides replica counts. No Kubernetes types, no I/O and no clock: `now` is an
 //! argument, and each decision says when it next needs waking.
 //!
-//! Comments refer to the eight steps of a decision by their numbers in `docs/decision.md`. Steps 1 to 3
+//! Comments refer to the eight steps of a decision by their numbers in `docs/reference/decision.md`. Steps 1 to 3
 //! give the *recommendation*, the replica count that suits the cluster. Steps 4 to 8 choose how far to
 //! move towards it now. Tolerance, stabilization windows and rate policies are together called
 //! *damping*.

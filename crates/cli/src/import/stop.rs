@@ -162,14 +162,14 @@ impl Helm {
             Some(Chart::CoreDns | Chart::Rke2) => {
                 "in one change, set autoscaler.enabled to false and replicaCount to the CURRENT \
                  count; left out or null, it cuts CoreDNS to 1. The chart then sets replicas at \
-                 each upgrade: see docs/gitops.md"
+                 each upgrade: see docs/guides/gitops.md"
                     .into()
             }
             Some(Chart::MetricsServer) => format!(
                 "in one change, set addonResizer.enabled to false and resources to {kept}; \
                  otherwise the chart resets them. That upgrade is all it takes, with no kubectl \
                  patch. Helm 4 needs --force-conflicts. After the first resize, set resources to \
-                 null: see docs/migration.md"
+                 null: see docs/guides/migration.md"
             ),
             None if tool.resizes() => format!(
                 "turn {tool} off. If that chart installs the target too, set the target's \
