@@ -235,7 +235,7 @@ fn check_the_api_server(version: Kubernetes) {
           scaleUp: {tolerance: 0, stabilizationWindowSeconds: 0, selectPolicy: Max}
           scaleDown: {tolerance: 0, stabilizationWindowSeconds: 300, selectPolicy: Max}";
     assert_eq!(stored["spec"], yaml(defaults));
-    let parse = |spec: &Value| proportional_scaler_api::Spec::parse(spec.clone()).unwrap();
+    let parse = |spec: &Value| proportional_scaler_api::scaler::Spec::parse(spec.clone()).unwrap();
     assert_eq!(parse(&stored["spec"]), parse(&manifest(&json!({}))["spec"]), "our defaults differ");
 
     testbed::eventually(

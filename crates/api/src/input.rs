@@ -4,7 +4,6 @@ use kube::core::GroupVersionKind;
 
 /// An entry of `spec.inputs`. Its kind is safe to put in a URL's path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Input {
     /// What terms, the status and metrics call it.
     pub name: String,

@@ -1,25 +1,24 @@
-//! The `ProportionalScaler` resource: its schema, its status, and the parser that turns a stored
-//! spec into [`scaling_core`]'s types. [`resizer`] has the same for the `ProportionalResizer`.
-//! Nothing here talks to a cluster.
+//! The [`scaler`] and [`resizer`] resources: for each, its spec, its status, and the parser that turns
+//! a stored spec into [`scaling_core`]'s types. Nothing here talks to a cluster.
+//!
+//! [`ProportionalScaler`] and [`ProportionalResizer`] work with `kube::Api`. They read an object whose
+//! spec the operator refuses, and pass over fields from a later release. As with any typed client, a
+//! patch keeps such fields and a `replace` drops them.
 
-mod count;
 mod crd;
-mod history;
+mod identity;
 mod input;
 mod node;
-mod object;
 mod parse;
 pub mod resizer;
-mod schema;
+pub mod scaler;
+mod spec;
 mod status;
-mod target;
 
-pub use count::{CountField, CountSpec};
-pub use crd::{api_resource, crd};
-pub use history::{Recalled, StoredHistory};
+pub use identity::identity;
 pub use input::Input;
 pub use node::NodeObject;
-pub use object::ProportionalScaler;
-pub use parse::{InvalidSpec, Spec};
-pub use status::{Condition, ExcludedNodes, Readiness, Status};
-pub use target::{BuiltInKind, Kind, TargetRef};
+pub use parse::InvalidSpec;
+pub use resizer::spec::ProportionalResizer;
+pub use scaler::spec::ProportionalScaler;
+pub use status::{Condition, Readiness};

@@ -9,7 +9,6 @@ use serde_json::Value;
 /// Deserializes from a `v1` `Node`. One with no status is not ready.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "Wire")]
-#[non_exhaustive]
 pub struct NodeObject {
     /// `metadata.name`.
     pub name: String,
@@ -78,18 +77,25 @@ impl From<Wire> for NodeObject {
             other => other.to_string().parse().ok(),
         };
 
-        let mut node = Node::default();
-        node.labels = metadata.labels.unwrap_or_default().into_iter().collect();
-        node.taints = (spec.taints.unwrap_or_default().into_iter())
-            .map(|t| Taint { key: t.key, value: t.value.unwrap_or_default(), effect: t.effect })
-            .collect();
-        node.allocatable = (status.allocatable.unwrap_or_default().into_iter())
-            .map(|(resource, amount)| (resource, quantity(amount)))
-            .collect();
-        node.ready = status.conditions.iter().flatten().any(|condition| {
-            matches!(condition, Condition { type_: Some(Word::Ready), status: Some(Word::True) })
-        });
-        node.cordoned = spec.unschedulable.unwrap_or(false);
+        let taint = |t: WireTaint| Taint {
+            key: t.key,
+            value: t.value.unwrap_or_default(),
+            effect: t.effect,
+        };
+        let node = Node {
+            labels: metadata.labels.unwrap_or_default().into_iter().collect(),
+            taints: spec.taints.unwrap_or_default().into_iter().map(taint).collect(),
+            allocatable: (status.allocatable.unwrap_or_default().into_iter())
+                .map(|(resource, amount)| (resource, quantity(amount)))
+                .collect(),
+            ready: status.conditions.iter().flatten().any(|condition| {
+                matches!(
+                    condition,
+                    Condition { type_: Some(Word::Ready), status: Some(Word::True) }
+                )
+            }),
+            cordoned: spec.unschedulable.unwrap_or(false),
+        };
         Self { name: metadata.name, resource_version: metadata.resource_version, node }
     }
 }

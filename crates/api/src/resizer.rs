@@ -1,15 +1,40 @@
 //! The `ProportionalResizer` resource: requests and limits that follow the size of the cluster.
+//!
+//! ```
+//! use kube::{Api, Client};
+//! use proportional_scaler_api::ProportionalResizer;
+//!
+//! async fn suspend(client: Client) -> kube::Result<()> {
+//!     let resizers = Api::<ProportionalResizer>::namespaced(client, "kube-system");
+//!     let mut resizer = resizers.get("metrics-server").await?;
+//!     resizer.spec.suspend = true;
+//!     resizers.replace("metrics-server", &Default::default(), &resizer).await?;
+//!     Ok(())
+//! }
+//! ```
 
 mod history;
+mod parse;
+pub mod spec;
 mod status;
 mod target;
 
+use kube::{CustomResourceExt, core::ApiResource};
+use serde_json::Value;
+
 pub use self::{
     history::StoredHistory,
+    parse::Spec,
     status::Status,
     target::{TargetRef, WorkloadKind},
 };
-pub use crate::{
-    crd::{resizer_api_resource as api_resource, resizer_crd as crd},
-    parse::resizer::Spec,
-};
+
+/// Group, version, kind and plural of the resource.
+pub fn api_resource() -> ApiResource {
+    spec::ProportionalResizer::api_resource()
+}
+
+/// The CustomResourceDefinition, as JSON.
+pub fn crd() -> Value {
+    crate::crd::generate::<spec::ProportionalResizer>()
+}

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use anyhow::ensure;
-use proportional_scaler_api::{self as api, CountField, Input, resizer};
+use proportional_scaler_api::{self as api, Input, resizer, scaler::CountField};
 use scaling_core::{Dimension, Formula, MAX_REPLICAS, NodeFilter, Policy, TargetRange, resize};
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ pub(crate) struct Autoscaler {
 }
 
 pub(crate) enum Spec {
-    Scaler(Box<api::Spec>),
+    Scaler(Box<api::scaler::Spec>),
     Resizer(Box<resizer::Spec>),
 }
 
@@ -50,7 +50,7 @@ fn settings_in(value: &Value) -> usize {
 }
 
 impl Spec {
-    pub(crate) fn scaler(&self) -> Option<&api::Spec> {
+    pub(crate) fn scaler(&self) -> Option<&api::scaler::Spec> {
         match self {
             Self::Scaler(spec) => Some(spec),
             Self::Resizer(_) => None,
@@ -100,7 +100,7 @@ impl Spec {
     /// What its formulas read.
     pub(crate) fn dimensions(&self) -> Vec<Dimension> {
         match self {
-            Self::Scaler(spec) => spec.policy.formula.dimensions(),
+            Self::Scaler(spec) => spec.policy.formula.dimensions().cloned().collect(),
             Self::Resizer(spec) => spec.policy.dimensions(),
         }
     }
@@ -124,7 +124,7 @@ pub(crate) fn depends_on_time(policy: &Policy) -> bool {
 
 /// For an HPA or a ScaledObject that cannot be read: the widest range that it could allow for its
 /// minimum, and that assumption in words for the user.
-pub(crate) fn widest_range(spec: &api::Spec) -> Option<(TargetRange, &'static str)> {
+pub(crate) fn widest_range(spec: &api::scaler::Spec) -> Option<(TargetRange, &'static str)> {
     match spec.target.count_field() {
         CountField::HpaMinReplicas => {
             Some((TargetRange::hpa(MAX_REPLICAS), "the HPA's maxReplicas is no lower"))
@@ -134,7 +134,7 @@ pub(crate) fn widest_range(spec: &api::Spec) -> Option<(TargetRange, &'static st
             "the ScaledObject's maxReplicaCount (100 if unset) is no lower, and that it has no \
              idleReplicaCount",
         )),
-        _ => None,
+        CountField::Scale => None,
     }
 }
 

@@ -62,7 +62,7 @@ fn main() -> ExitCode {
 }
 
 fn print_crds(all: bool) -> anyhow::Result<()> {
-    let mut documents = vec![serde_saphyr::to_string(&proportional_scaler_api::crd())?];
+    let mut documents = vec![serde_saphyr::to_string(&proportional_scaler_api::scaler::crd())?];
     if all {
         documents.push(serde_saphyr::to_string(&proportional_scaler_api::resizer::crd())?);
     }

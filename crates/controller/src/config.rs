@@ -167,6 +167,15 @@ mod tests {
     }
 
     #[test]
+    fn the_released_timings_keep_their_names() {
+        let overrides = "lease=1s,request-timeout=1s,watch-timeout=1s,watch-backoff=1s,backoff=1s,\
+                         nodes-grace=1s,reread=1s,contest=1s,drain=1s";
+        for setting in overrides.split(',') {
+            assert_ne!(setting.parse::<Timings>().unwrap(), Timings::default(), "{setting}");
+        }
+    }
+
+    #[test]
     fn a_bad_override_is_named() {
         for (overrides, message) in [
             ("leese=3s", "\"leese\" is not one of lease, "),

@@ -16,7 +16,7 @@ mod tests;
 use std::sync::Arc;
 
 use kube::{Client, core::ApiResource};
-use proportional_scaler_api::{Status, TargetRef};
+use proportional_scaler_api::scaler::{Status, TargetRef};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -58,7 +58,7 @@ impl Controller for Scalers {
     const IS_OPTIONAL: bool = false;
 
     fn resource() -> ApiResource {
-        proportional_scaler_api::api_resource()
+        proportional_scaler_api::scaler::api_resource()
     }
 
     fn read_status(stored: &Value) -> Status {

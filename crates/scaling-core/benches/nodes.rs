@@ -1,6 +1,7 @@
 //! The cost of keeping node totals. A heartbeat or a change should cost the same at any cluster size.
 
 use divan::{Bencher, black_box};
+use jiff::Timestamp;
 use scaling_core::{Census, Node, NodeFilter, Requirement};
 
 const SIZES: [usize; 3] = [500, 5000, 50_000];
@@ -13,9 +14,9 @@ fn main() {
 #[divan::bench(args = SIZES)]
 fn heartbeat(bencher: Bencher, nodes: usize) {
     let (mut census, name) = (census(nodes), name(0));
-    bencher
-        .with_inputs(|| node(0))
-        .bench_local_values(|node| assert!(census.put(&name, node).is_none()));
+    bencher.with_inputs(|| node(0)).bench_local_values(|node| {
+        assert!(census.put(&name, node, Timestamp::UNIX_EPOCH).is_none())
+    });
 }
 
 #[divan::bench(args = SIZES)]
@@ -26,7 +27,7 @@ fn change_under_twenty_filters(bencher: Bencher, nodes: usize) {
     bencher.with_inputs(|| node(0)).bench_local_values(|mut node| {
         cordoned = !cordoned;
         node.cordoned = cordoned;
-        let change = census.put(&name, node).expect("a cordon is a change");
+        let change = census.put(&name, node, Timestamp::UNIX_EPOCH).expect("a cordon is a change");
         black_box(&mut tallies).iter_mut().for_each(|tally| tally.apply(&change));
     });
 }
@@ -41,7 +42,7 @@ fn count_one_filter(bencher: Bencher, nodes: usize) {
 fn census(nodes: usize) -> Census {
     let mut census = Census::default();
     (0..nodes).for_each(|id| census.stage(&name(id), node(id)));
-    census.finish_list();
+    census.finish_list(Timestamp::UNIX_EPOCH);
     census
 }
 
@@ -50,10 +51,13 @@ fn name(id: usize) -> String {
 }
 
 fn node(id: usize) -> Node {
-    let mut node = Node::default();
-    node.ready = true;
-    node.labels =
-        (0..16).map(|n| (format!("cloud.example.com/label-{n}"), "shared".into())).collect();
+    let mut node = Node {
+        ready: true,
+        labels: (0..16)
+            .map(|n| (format!("cloud.example.com/label-{n}"), "shared".into()))
+            .collect(),
+        ..Node::default()
+    };
     node.labels.push(("kubernetes.io/hostname".into(), name(id)));
     node.labels.push(("pool".into(), (id % FILTERS).to_string()));
     node.allocatable = [("cpu", "3920m"), ("memory", "13591556Ki"), ("pods", "110")]
@@ -64,8 +68,10 @@ fn node(id: usize) -> Node {
 
 fn filter(excluded_pool: usize) -> NodeFilter {
     let other_pools = Requirement::NotIn([excluded_pool.to_string()].into());
-    let mut filter = NodeFilter::default();
-    filter.selector = [("pool".into(), other_pools)].into_iter().collect();
+    let mut filter = NodeFilter {
+        selector: [("pool".into(), other_pools)].into_iter().collect(),
+        ..NodeFilter::default()
+    };
     filter.resources.insert("memory".into());
     filter
 }

@@ -9,7 +9,6 @@ pub(crate) const LONGEST_PERIOD: SignedDuration = SignedDuration::from_secs(1800
 
 /// The rules for each direction. By default only scaling down is damped, by a window of 300 s.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Behavior {
     /// For adding replicas.
     pub up: Rules,
@@ -29,7 +28,6 @@ pub enum Direction {
 
 /// The damping of one direction. The default is none.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Rules {
     /// The change in cluster size to ignore.
     pub tolerance: Tolerance,
@@ -51,7 +49,6 @@ pub struct Window(pub(crate) SignedDuration);
 
 /// Which of several rate policies applies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Select {
     /// The one that allows most change.
     #[default]
@@ -72,7 +69,6 @@ pub struct RatePolicy {
 
 /// The unit of a rate policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Rate {
     /// Replicas.
     Pods,

@@ -33,7 +33,7 @@ pub(crate) struct Bound<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Effect {
     Floor,
     Ceiling,
     /// Lowers the recommendation, but the count only as fast as damping allows.
@@ -83,7 +83,7 @@ impl<'a> Timed<'a> {
 impl<'a> Bounds<'a> {
     pub(crate) fn new(policy: &Policy, timed: &Timed<'a>, observation: &Observation<'_>) -> Self {
         let placement_limit = placement_limit(policy, observation);
-        let range = observation.target_range();
+        let range = observation.range;
         let imposed = [
             timed.schedule_max,
             timed.schedule_min,
@@ -104,7 +104,7 @@ impl<'a> Bounds<'a> {
     /// Like [`Self::apply`], but for a count that is staying as it is, so `zones.even` does not round it
     /// up.
     pub(crate) fn apply_to_kept(&self, replicas: u32) -> u32 {
-        let bounds = self.all().filter(|bound| bound.source.kind() != Kind::Multiple);
+        let bounds = self.all().filter(|bound| bound.source.effect() != Effect::Multiple);
         bounds.fold(replicas, |replicas, bound| bound.apply(replicas))
     }
 
@@ -124,9 +124,9 @@ impl<'a> Bounds<'a> {
 
     /// Step 8: the floor or ceiling that `replicas` must move to at once, if any.
     pub(crate) fn breached_by(&self, replicas: u32, recommended: u32) -> Option<Bound<'a>> {
-        let of = |kind| self.all().filter(move |bound| bound.source.kind() == kind);
-        let floor = of(Kind::Floor).max_by_key(|bound| bound.replicas);
-        let ceiling = of(Kind::Ceiling).min_by_key(|bound| bound.replicas);
+        let of = |effect| self.all().filter(move |bound| bound.source.effect() == effect);
+        let floor = of(Effect::Floor).max_by_key(|bound| bound.replicas);
+        let ceiling = of(Effect::Ceiling).min_by_key(|bound| bound.replicas);
         let floor = floor.map(|bound| bound.source.at(bound.replicas.min(recommended)));
         let ceiling = ceiling.map(|bound| bound.source.at(bound.replicas.max(recommended)));
         floor.into_iter().chain(ceiling).find(|bound| bound.apply(replicas) != replicas)
@@ -139,15 +139,15 @@ impl<'a> Bounds<'a> {
 
 impl Bound<'_> {
     pub(crate) fn raises(self) -> bool {
-        matches!(self.source.kind(), Kind::Floor | Kind::Multiple)
+        matches!(self.source.effect(), Effect::Floor | Effect::Multiple)
     }
 
     pub(crate) fn apply(self, replicas: u32) -> u32 {
-        match self.source.kind() {
-            Kind::Floor => replicas.max(self.replicas),
-            Kind::Ceiling | Kind::SoftCeiling => replicas.min(self.replicas),
-            Kind::Multiple => capped(u64::from(replicas).next_multiple_of(self.replicas.into())),
-            Kind::Exact => self.replicas,
+        match self.source.effect() {
+            Effect::Floor => replicas.max(self.replicas),
+            Effect::Ceiling | Effect::SoftCeiling => replicas.min(self.replicas),
+            Effect::Multiple => capped(u64::from(replicas).next_multiple_of(self.replicas.into())),
+            Effect::Exact => self.replicas,
         }
     }
 }
@@ -170,20 +170,20 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn kind(self) -> Kind {
+    fn effect(self) -> Effect {
         match self {
-            Self::ZoneMultiple => Kind::Multiple,
-            Self::Pin => Kind::Exact,
-            Self::ScaleToZero | Self::Placement => Kind::SoftCeiling,
+            Self::ZoneMultiple => Effect::Multiple,
+            Self::Pin => Effect::Exact,
+            Self::ScaleToZero | Self::Placement => Effect::SoftCeiling,
             Self::Max | Self::ScheduleMax(_) | Self::MaxReplicas | Self::TargetMax(_) => {
-                Kind::Ceiling
+                Effect::Ceiling
             }
             Self::Min
             | Self::PreventSinglePointFailure
             | Self::ZoneMin
             | Self::ScheduleMin(_)
             | Self::MinReplicas
-            | Self::TargetMin(_) => Kind::Floor,
+            | Self::TargetMin(_) => Effect::Floor,
         }
     }
 

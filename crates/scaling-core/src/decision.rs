@@ -3,13 +3,12 @@
 use jiff::Timestamp;
 
 use crate::{
-    Direction, History, NoNodes, NotReadyHold, Observation, Policy, RatePolicy, Recommendation,
-    Select,
+    Direction, History, LimitReason, NoNodes, NotReadyHold, Observation, Policy, RatePolicy,
+    Recommendation, Select, Stale, Write,
     bounds::{Bound, earliest},
     history::Allowance,
     nodes::Loss,
     not_ready::HOLD,
-    observation::Stale,
 };
 
 /// How many wake-ups [`Decision::next_change`] looks through: about a week of one daily schedule.
@@ -25,42 +24,6 @@ pub struct Decision<'a> {
     /// Why `desired` differs from the recommendation. If several steps held it back, this is the last.
     pub(crate) hold: Option<Hold<'a>>,
     history: History,
-}
-
-/// A change to make to the target. Once it is made, [`History::record`] it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Write {
-    from: u32,
-    /// The count that damping started from. It is `from`, unless someone else's scale-down is being
-    /// undone: if they cut 10 replicas to 1, `from` is 1 and this is 10.
-    pub(crate) current: u32,
-    to: u32,
-}
-
-/// The kind of setting that makes the count differ from what the formula alone gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LimitReason {
-    /// The change in cluster size is within tolerance.
-    Tolerance,
-    /// The scale-up window.
-    ScaleUpStabilized,
-    /// The scale-down window, or a node that has just stopped being Ready.
-    ScaleDownStabilized,
-    /// A scale-up policy.
-    ScaleUpLimit,
-    /// A scale-down policy, or data that is not safe to scale down on, such as a stale watch.
-    ScaleDownLimit,
-    /// A floor other than a schedule's.
-    Minimum,
-    /// A ceiling other than a schedule's.
-    Maximum,
-    /// An active schedule.
-    Schedule,
-    /// The placement limit.
-    PlacementLimit,
-    /// The pin.
-    Pinned,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +50,7 @@ impl Policy {
         now: Timestamp,
     ) -> Decision<'a> {
         let mut decision = Decision {
-            recommendation: self.recommend_for(observation, now),
+            recommendation: self.recommend(observation, now),
             observation,
             current: observation.replicas,
             desired: observation.replicas,
@@ -223,8 +186,9 @@ impl<'a> Decision<'a> {
     /// A pin does not depend on the cluster's size, so doubts about the size do not hold it back.
     fn follow_pin(&mut self, now: Timestamp) {
         self.history.set_result(self.desired, &self.recommendation.policy.behavior, now);
-        if let Some(watch) = self.observation.stale_watch {
-            self.keep_at_least(self.observation.replicas, Hold::Stale(Stale::Other(watch)));
+        if let Some(&stale) = self.observation.stale.iter().find(|it| matches!(it, Stale::Other(_)))
+        {
+            self.keep_at_least(self.observation.replicas, Hold::Stale(stale));
         }
     }
 
@@ -240,7 +204,7 @@ impl<'a> Decision<'a> {
             }
         }
         self.enforce_bounds();
-        if let Some(stale) = self.observation.stale() {
+        if let Some(stale) = self.observation.first_stale() {
             self.block_cut(stale);
         }
     }
@@ -284,7 +248,7 @@ impl<'a> Decision<'a> {
         // A stale watch or an unreadable node may make the cluster look too small, so it must not start
         // a scale-down window. A window that has already started keeps running.
         let unreadable = self.recommendation.unreadable().map(|_| Hold::Unreadable);
-        if let Some(doubt) = self.observation.stale().map(Hold::Stale).or(unreadable) {
+        if let Some(doubt) = self.observation.first_stale().map(Hold::Stale).or(unreadable) {
             self.keep_at_least(self.history.result.min(self.current), doubt);
         }
         self.history.set_result(self.desired, &self.recommendation.policy.behavior, now);
@@ -372,41 +336,6 @@ impl Hold<'_> {
             Self::Window(_, until) | Self::Rate(_, _, until) => until,
             Self::NotReady(until) => Some(until),
             _ => None,
-        }
-    }
-}
-
-impl Write {
-    /// The count that the target must still hold for this write to be right.
-    pub fn from(self) -> u32 {
-        self.from
-    }
-
-    /// The count to set.
-    pub fn to(self) -> u32 {
-        self.to
-    }
-
-    /// Whether this undoes someone else's cut.
-    pub fn restores(self) -> bool {
-        self.current != self.from
-    }
-}
-
-impl LimitReason {
-    /// The name of the reason in the `ScalingLimited` condition.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Tolerance => "Tolerance",
-            Self::ScaleUpStabilized => "ScaleUpStabilized",
-            Self::ScaleDownStabilized => "ScaleDownStabilized",
-            Self::ScaleUpLimit => "ScaleUpLimit",
-            Self::ScaleDownLimit => "ScaleDownLimit",
-            Self::Minimum => "Minimum",
-            Self::Maximum => "Maximum",
-            Self::Schedule => "Schedule",
-            Self::PlacementLimit => "PlacementLimit",
-            Self::Pinned => "Pinned",
         }
     }
 }

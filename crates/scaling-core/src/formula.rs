@@ -10,7 +10,6 @@ const WHOLE_NUMBER_TOLERANCE: f64 = 1e-9;
 
 /// How demand follows the cluster.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Formula {
     /// In proportion.
     Linear(Linear),
@@ -45,7 +44,6 @@ pub struct Term {
 
 /// A measure of the cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Dimension {
     /// The number of nodes.
     Nodes,
@@ -59,7 +57,6 @@ pub enum Dimension {
 
 /// How several terms make one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Combine {
     /// The largest.
     Max,
@@ -82,27 +79,22 @@ pub struct Rungs(Vec<(u64, u32)>);
 
 impl Formula {
     /// The measures of the cluster that this formula reads.
-    pub fn dimensions(&self) -> Vec<Dimension> {
-        self.measures().cloned().collect()
-    }
-
-    /// Whether the formula reads anything but inputs.
-    pub fn uses_nodes(&self) -> bool {
-        self.measures().any(|dimension| dimension.input().is_none())
-    }
-
-    /// Demand rounded up, before any bound. An input that `size` lacks counts as 0.
-    pub fn replicas(&self, size: &ClusterSize) -> u32 {
-        round_up(self.demand(size, 1.0))
-    }
-
-    /// As [`Self::dimensions`], without copying them.
-    pub(crate) fn measures(&self) -> impl Iterator<Item = &Dimension> {
+    pub fn dimensions(&self) -> impl Iterator<Item = &Dimension> {
         let (terms, lists) = match self {
             Self::Linear(linear) => (&linear.terms[..], &[][..]),
             Self::Ladder(ladder) => (&[][..], &ladder.lists[..]),
         };
         terms.iter().map(|term| &term.dimension).chain(lists.iter().map(|list| &list.0))
+    }
+
+    /// Whether the formula reads anything but inputs.
+    pub fn uses_nodes(&self) -> bool {
+        self.dimensions().any(|dimension| dimension.input().is_none())
+    }
+
+    /// Demand rounded up, before any bound. An input that `size` lacks counts as 0.
+    pub fn replicas(&self, size: &ClusterSize) -> u32 {
+        round_up(self.demand(size, 1.0))
     }
 
     /// The demand if the cluster were `divisor` times smaller.

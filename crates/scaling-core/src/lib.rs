@@ -45,39 +45,33 @@ mod decision;
 mod explain;
 mod formula;
 mod history;
+mod invalid;
+mod limit;
 mod nodes;
 mod not_ready;
 mod observation;
 mod policy;
 mod quantity;
+mod recommendation;
 pub mod resize;
 mod schedule;
 mod tolerance;
+mod write;
 
 pub use behavior::{Behavior, Direction, Rate, RatePolicy, Rules, Select, Tolerance, Window};
-pub use decision::{Decision, LimitReason, Write};
+pub use decision::Decision;
 pub use formula::{Combine, Dimension, Formula, Ladder, Linear, Rungs, Term};
 pub use history::History;
+pub use invalid::InvalidValue;
+pub use limit::{LimitReason, MAX_REPLICAS};
 pub use nodes::{
     Census, ClusterSize, Excluded, Node, NodeChange, NodeFilter, Placement, Requirement, Selector,
     Taint, TaintEffect, TaintPattern, Tally,
 };
 pub use not_ready::NotReadyHold;
-pub use observation::{Observation, TargetRange};
-pub use policy::{NoNodes, Pin, Policy, Recommendation, Zones};
+pub use observation::{Observation, Stale, TargetRange};
+pub use policy::{Pin, Policy, Zones};
 pub use quantity::Quantity;
+pub use recommendation::{NoNodes, Recommendation};
 pub use schedule::{Schedule, Start};
-
-/// The largest count that a spec may name. Computed counts saturate here.
-pub const MAX_REPLICAS: u32 = 1_000_000;
-
-/// A value that a constructor refuses. The message says what is allowed; the caller adds the field.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct InvalidValue(String);
-
-impl InvalidValue {
-    fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
+pub use write::Write;

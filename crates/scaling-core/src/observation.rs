@@ -1,19 +1,14 @@
 //! What the caller has seen of the cluster and of the target.
 
-use crate::ClusterSize;
+use crate::{ClusterSize, MAX_REPLICAS};
 
 /// The world at the moment of a decision.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Observation<'a> {
     /// The cluster.
     pub size: &'a ClusterSize,
-    /// Whether the watch of nodes is stale. If so, only a pin scales down.
-    pub size_is_stale: bool,
-    /// The name of an input whose watch is stale. If there is one, only a pin scales down.
-    pub stale_input: Option<&'a str>,
-    /// Any other watch that is stale, such as `deployments`. If there is one, nothing scales down.
-    pub stale_watch: Option<&'a str>,
+    /// The watches that may have missed a change.
+    pub stale: &'a [Stale<'a>],
     /// The count that the target holds.
     pub replicas: u32,
     /// The target's highest `availableReplicas` of the last 10 s, for the placement limit. `None`,
@@ -21,8 +16,6 @@ pub struct Observation<'a> {
     pub running: Option<u32>,
     /// The counts that the target accepts, if its count is another autoscaler's floor.
     pub range: Option<TargetRange>,
-    /// The target's `maxReplicas`, if it is a HorizontalPodAutoscaler. `range` takes precedence.
-    pub hpa_max_replicas: Option<u32>,
 }
 
 /// The values that another autoscaler accepts for its floor.
@@ -40,40 +33,34 @@ pub(crate) enum RangeOwner {
 }
 
 /// A watch that may have missed a change.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Stale<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stale<'a> {
+    /// That of the nodes. Only a pin scales down.
     Nodes,
+    /// That of an input, by its name. Only a pin scales down.
     Input(&'a str),
+    /// That of any other resource, such as `deployments`. Nothing scales down.
     Other(&'a str),
 }
 
 impl<'a> Observation<'a> {
     /// A workload with `replicas`, on a cluster whose size is up to date.
     pub fn new(size: &'a ClusterSize, replicas: u32) -> Self {
-        Self {
-            size,
-            size_is_stale: false,
-            stale_input: None,
-            stale_watch: None,
-            replicas,
-            running: None,
-            range: None,
-            hpa_max_replicas: None,
-        }
+        Self { size, stale: &[], replicas, running: None, range: None }
     }
 
-    pub(crate) fn target_range(&self) -> Option<TargetRange> {
-        self.range.or(self.hpa_max_replicas.map(TargetRange::hpa))
+    /// With no target at hand, the placement limit counts every placeable node.
+    pub fn without_target(size: &'a ClusterSize) -> Self {
+        Self::new(size, MAX_REPLICAS)
     }
 
     pub(crate) fn running_pods(&self) -> u32 {
         self.running.map_or(self.replicas, |running| running.min(self.replicas))
     }
 
-    pub(crate) fn stale(&self) -> Option<Stale<'a>> {
-        (self.size_is_stale.then_some(Stale::Nodes))
-            .or(self.stale_input.map(Stale::Input))
-            .or(self.stale_watch.map(Stale::Other))
+    /// The one to name as the cause of a hold.
+    pub(crate) fn first_stale(&self) -> Option<Stale<'a>> {
+        self.stale.iter().copied().min()
     }
 }
 

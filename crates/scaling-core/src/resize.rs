@@ -39,9 +39,11 @@ mod formula;
 mod history;
 mod policy;
 mod values;
+mod write;
 
-pub use decision::{Decision, Observation, Write};
+pub use decision::{Decision, Observation};
 pub use formula::Formula;
 pub use history::History;
 pub use policy::{Delay, Headroom, Policy, Recommendation};
 pub use values::{Field, Key, PerValue, Resource, Values};
+pub use write::Write;

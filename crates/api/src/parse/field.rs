@@ -5,13 +5,21 @@ use std::{fmt::Display, sync::OnceLock};
 use regex_lite::Regex;
 use scaling_core::MAX_REPLICAS;
 
-use crate::InvalidSpec;
-
 /// Users' text is quoted in problems, and a problem must fit a status and an event.
 const MAX_PROBLEM_CHARS: usize = 400;
 
+/// The first fault in a spec.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{field}: {problem}")]
+pub struct InvalidSpec {
+    /// The path to the fault, such as `spec.schedules[0].start`.
+    pub field: String,
+    /// What is wrong, and what is allowed.
+    pub problem: String,
+}
+
 /// A path such as `spec.linear.min`.
-pub(crate) struct Field(String);
+pub(crate) struct FieldPath(String);
 
 /// The form that a piece of text must have.
 pub(crate) struct Syntax {
@@ -21,7 +29,7 @@ pub(crate) struct Syntax {
     description: &'static str,
 }
 
-impl Field {
+impl FieldPath {
     pub(crate) fn spec() -> Self {
         Self("spec".into())
     }
@@ -92,7 +100,7 @@ impl Syntax {
         Self { pattern, compiled: OnceLock::new(), max_length, description }
     }
 
-    pub(crate) fn check(&self, text: &str, at: &Field) -> Result<(), InvalidSpec> {
+    pub(crate) fn check(&self, text: &str, at: &FieldPath) -> Result<(), InvalidSpec> {
         if text.chars().count() > self.max_length {
             return Err(at.invalid(format_args!("must be at most {} characters", self.max_length)));
         }

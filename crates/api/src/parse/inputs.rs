@@ -3,10 +3,12 @@
 use kube::core::GroupVersionKind;
 use scaling_core::Dimension;
 
-use super::{API_VERSION, Field, InvalidSpec, KIND, Syntax, nodes::selector};
+use super::{API_VERSION, FieldPath, InvalidSpec, KIND, Syntax, nodes::selector};
 use crate::{
     Input,
-    schema::{self, MAX_INPUTS, MAX_LABEL_LENGTH, RESERVED_INPUT_NAME, RESERVED_INPUT_NAMES},
+    spec::{
+        self as schema, MAX_INPUTS, MAX_LABEL_LENGTH, RESERVED_INPUT_NAME, RESERVED_INPUT_NAMES,
+    },
 };
 
 static NAME: Syntax = Syntax::new(
@@ -16,8 +18,8 @@ static NAME: Syntax = Syntax::new(
 );
 
 pub(crate) fn parse(
-    spec: Option<Vec<schema::Input>>,
-    at: &Field,
+    spec: Option<Vec<schema::InputSpec>>,
+    at: &FieldPath,
 ) -> Result<Vec<Input>, InvalidSpec> {
     let inputs: Vec<Input> = at.list(spec, MAX_INPUTS, input)?;
     for (index, Input { name, .. }) in inputs.iter().enumerate() {
@@ -33,7 +35,7 @@ pub(crate) fn parse(
 pub(crate) fn dimension(
     name: String,
     inputs: &[Input],
-    at: &Field,
+    at: &FieldPath,
 ) -> Result<Dimension, InvalidSpec> {
     if !inputs.iter().any(|input| input.name == name) {
         return Err(at.invalid("names no input; add one of this name to spec.inputs"));
@@ -45,7 +47,7 @@ pub(crate) fn dimension(
 pub(crate) fn check_all_used(
     inputs: &[Input],
     used: &[Dimension],
-    at: &Field,
+    at: &FieldPath,
 ) -> Result<(), InvalidSpec> {
     for (index, Input { name, .. }) in inputs.iter().enumerate() {
         if !used.iter().any(|dimension| dimension.input() == Some(name)) {
@@ -56,7 +58,7 @@ pub(crate) fn check_all_used(
     Ok(())
 }
 
-fn input(spec: schema::Input, at: &Field) -> Result<Input, InvalidSpec> {
+fn input(spec: schema::InputSpec, at: &FieldPath) -> Result<Input, InvalidSpec> {
     NAME.check(&spec.name, &at.child("name"))?;
     if RESERVED_INPUT_NAMES.contains(&spec.name.as_str()) {
         return Err(at.child("name").invalid(RESERVED_INPUT_NAME));

@@ -20,7 +20,6 @@ type Amounts = BTreeMap<String, BTreeMap<String, BTreeMap<String, String>>>;
 /// What the resizer last saw and decided, and why.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Status {
     /// The generation of the spec that this status describes; -1 until the operator has seen it.
     #[schemars(extend("default" = -1))]

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 /// A workload in the resizer's namespace. Its name is safe to put in a URL.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TargetRef {
     /// The target's kind.
     pub kind: WorkloadKind,
@@ -18,7 +17,6 @@ pub struct TargetRef {
 
 /// The kinds that replace their pods when their pod template changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each variant is the kind of its name")]
 pub enum WorkloadKind {
     #[default]
@@ -30,7 +28,7 @@ pub enum WorkloadKind {
 impl TargetRef {
     /// As `Deployment.apps/metrics-server`, the form that a scaler's target has too.
     pub fn identity(&self) -> String {
-        crate::TargetRef::identity_of("apps", self.kind.as_str(), &self.name)
+        crate::identity("apps", self.kind.as_str(), &self.name)
     }
 }
 

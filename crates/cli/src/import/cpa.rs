@@ -33,7 +33,7 @@ pub(super) struct Scalers {
 
 impl Scalers {
     pub(super) fn new(suspend: bool) -> Self {
-        let resource = proportional_scaler_api::api_resource();
+        let resource = proportional_scaler_api::scaler::api_resource();
         let kind = Kind { resource, noun: "scaler", target_field: "scaleTargetRef" };
         let documents = Documents::new(kind, suspend);
         Self { documents, stops: Vec::new(), differs_with_no_nodes: false }

@@ -38,8 +38,8 @@ static LABEL_VALUE: LazyLock<Form> = LazyLock::new(|| {
 });
 static KINDS: LazyLock<[Kind; 2]> = LazyLock::new(|| {
     [
-        Kind::new(api::api_resource(), &api::crd(), |spec| {
-            Ok(Spec::Scaler(api::Spec::parse(spec)?.into()))
+        Kind::new(api::scaler::api_resource(), &api::scaler::crd(), |spec| {
+            Ok(Spec::Scaler(api::scaler::Spec::parse(spec)?.into()))
         }),
         Kind::new(resizer::api_resource(), &resizer::crd(), |spec| {
             Ok(Spec::Resizer(resizer::Spec::parse(spec)?.into()))

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Node;
 use kube::api::ApiResource;
 use proportional_scaler_api::{Input, NodeObject};
@@ -47,7 +48,7 @@ impl<'a> Counts<'a> {
     pub(super) fn of_cluster(cluster: &'a Cluster) -> anyhow::Result<Self> {
         let mut census = Census::default();
         cluster.list(&ApiResource::erase::<Node>(&()), None, |object: NodeObject| {
-            census.put(&object.name, object.node);
+            census.put(&object.name, object.node, Timestamp::UNIX_EPOCH);
         })?;
         Ok(Self::new(census, Some(cluster)))
     }
@@ -113,7 +114,7 @@ fn read_nodes(path: &Path) -> anyhow::Result<(Census, usize)> {
              resources in all; give the nodes of one cluster",
             object.place(""),
         );
-        census.put(&name, node);
+        census.put(&name, node, Timestamp::UNIX_EPOCH);
         if let Some(name) = names.replace(name) {
             output::warn(format_args!(
                 "{}: node {name} is given twice, and counts once",

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use proportional_scaler_api::Kind;
+use proportional_scaler_api::scaler::Kind;
 use scaling_core::resize::Resource;
 
 use crate::{

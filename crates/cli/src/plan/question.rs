@@ -1,10 +1,11 @@
 //! All that an answer depends on.
 
 use jiff::Timestamp;
-use proportional_scaler_api::{self as api, CountSpec, Kind};
-use scaling_core::{
-    ClusterSize, Dimension, MAX_REPLICAS, Observation, Policy, Recommendation, TargetRange,
+use proportional_scaler_api::{
+    self as api,
+    scaler::{CountSpec, Kind},
 };
+use scaling_core::{ClusterSize, Observation, Policy, Recommendation, TargetRange};
 use serde::Deserialize;
 
 use super::size::{POD_SLOTS, Size};
@@ -52,9 +53,8 @@ impl<'a> Question<'a> {
         size: &'s ClusterSize,
     ) -> Recommendation<'s> {
         // With pods running wherever they can, the placement limit is that of all placeable nodes.
-        let mut observation = Observation::new(size, MAX_REPLICAS);
-        observation.range = self.range;
-        policy.recommend_for(observation, self.at)
+        let observation = Observation { range: self.range, ..Observation::without_target(size) };
+        policy.recommend(observation, self.at)
     }
 }
 
@@ -68,7 +68,7 @@ fn policy_notes(policy: &Policy, at: Timestamp) -> Vec<String> {
         }
         Some(until) => format!("spec.pin ended at {until}, and has no effect"),
     });
-    let counts_slots = policy.formula.dimensions().contains(&Dimension::Resource("pods".into()));
+    let counts_slots = policy.formula.dimensions().any(|it| it.resource() == Some("pods"));
     [schedules, pin, counts_slots.then(|| POD_SLOTS.into())].into_iter().flatten().collect()
 }
 
@@ -76,7 +76,7 @@ fn policy_notes(policy: &Policy, at: Timestamp) -> Vec<String> {
 fn read_range(
     cluster: &Cluster,
     autoscaler: &Autoscaler,
-    api::Spec { target, .. }: &api::Spec,
+    api::scaler::Spec { target, .. }: &api::scaler::Spec,
 ) -> anyhow::Result<Option<TargetRange>> {
     let Kind::BuiltIn(kind) = target.kind else { return Ok(None) };
     let namespace = autoscaler.namespace.as_deref().unwrap_or(cluster.default_namespace());

@@ -39,7 +39,7 @@ pub(super) struct Axis<'a> {
 pub(super) fn tables<'a>(question: &'a Question<'a>, policy: &Policy) -> Vec<Table<'a>> {
     let mut policy = policy.clone();
     policy.schedules = policy.schedules.iter().filter_map(|s| s.next_run(question.at)).collect();
-    let mut dimensions = policy.formula.dimensions();
+    let mut dimensions: Vec<_> = policy.formula.dimensions().cloned().collect();
     if question.autoscaler.spec.depends_on_nodes() && !dimensions.contains(&Dimension::Nodes) {
         dimensions.push(Dimension::Nodes);
     }
@@ -77,7 +77,7 @@ impl<'a> Axis<'a> {
             matches!(formula, Formula::Linear(linear) if linear.combine == Combine::Min);
         let limits_placement = question.autoscaler.spec.filter().placement.is_some();
         // A placement limit shows only against a demand that exceeds it.
-        let only_limits = limits_placement && !formula.dimensions().contains(dimension);
+        let only_limits = limits_placement && !formula.dimensions().any(|read| read == dimension);
         let (mut size, mut held) = (question.size.cluster.clone(), Vec::new());
         for other in all.iter().filter(|&other| other != dimension) {
             let (amount, words) = match other {
@@ -95,7 +95,7 @@ impl<'a> Axis<'a> {
         }
         let thresholds = match formula {
             Formula::Ladder(ladder) => ladder.thresholds(dimension).collect(),
-            _ => Vec::new(),
+            Formula::Linear(_) => Vec::new(),
         };
         let assumption = (!held.is_empty()).then(|| format!("assumes {}", held.join(", ")));
         let (policy, dimension) = (policy.clone(), dimension.clone());

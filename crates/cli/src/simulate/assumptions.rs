@@ -1,7 +1,7 @@
 //! What a trace cannot answer, and what was assumed in its place.
 
 use proportional_scaler_api as api;
-use scaling_core::{Dimension, Selector, resize::Values};
+use scaling_core::{Dimension, Observation, Selector, resize::Values};
 
 use super::args::Args;
 use crate::{
@@ -51,7 +51,7 @@ pub(super) fn list(spec: &Spec, trace: &Trace, args: &Args) -> Vec<String> {
     list
 }
 
-fn of_scaler(spec: &api::Spec, trace: &Trace, args: &Args) -> [Option<String>; 3] {
+fn of_scaler(spec: &api::scaler::Spec, trace: &Trace, args: &Args) -> [Option<String>; 3] {
     let (policy, start) = (&spec.policy, trace.start());
     let floor = autoscaler::widest_range(spec).map(|(_, assumption)| {
         format!(
@@ -84,9 +84,11 @@ fn doubts_no_nodes(spec: &Spec, trace: &Trace) -> bool {
     let mut empty = trace.first_size();
     (empty.nodes, empty.cores) = (0, 0);
     match spec {
-        Spec::Scaler(spec) => {
-            spec.policy.recommend(&empty, None, trace.start()).no_nodes().is_some()
-        }
+        Spec::Scaler(spec) => spec
+            .policy
+            .recommend(Observation::without_target(&empty), trace.start())
+            .no_nodes()
+            .is_some(),
         Spec::Resizer(spec) => spec.policy.recommend(&empty, &Values::default()).no_nodes(),
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use anyhow::bail;
 use jiff::SignedDuration;
-use proportional_scaler_api::Spec;
+use proportional_scaler_api::scaler::Spec;
 use scaling_core::{
     Behavior, ClusterSize, Decision, Direction, LimitReason, MAX_REPLICAS, Observation, Policy,
     TargetRange, Tolerance, Window, Write,
@@ -68,18 +68,14 @@ impl<'a> ScalerModel<'a> {
 
     fn first_recommendation(&self) -> u32 {
         let mut size = self.trace.first_size();
-        self.policy
-            .recommend_for(self.observe(&mut size, MAX_REPLICAS), self.trace.start())
-            .replicas()
+        self.policy.recommend(self.observe(&mut size, MAX_REPLICAS), self.trace.start()).replicas()
     }
 
     /// Adds what a trace does not say.
     fn observe<'s>(&self, size: &'s mut ClusterSize, replicas: u32) -> Observation<'s> {
         size.placeable = self.limits_placement.then_some(size.nodes);
         size.zones = self.zones.map(u64::from).or(size.zones);
-        let mut observation = Observation::new(size, replicas);
-        observation.range = self.range;
-        observation
+        Observation { range: self.range, ..Observation::new(size, replicas) }
     }
 }
 

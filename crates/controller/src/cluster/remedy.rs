@@ -55,7 +55,7 @@ pub(crate) fn for_any_request(failure: &Failure) -> &'static str {
 }
 
 fn is_ours(resource: &ApiResource) -> bool {
-    resource.group == proportional_scaler_api::api_resource().group
+    resource.group == proportional_scaler_api::scaler::api_resource().group
 }
 
 #[cfg(test)]

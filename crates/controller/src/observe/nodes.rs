@@ -82,7 +82,7 @@ impl Nodes {
             Event::ListStarted => self.census.start_list(),
             Event::Listed(object) => self.census.stage(&object.name, object.node),
             Event::ListDone => {
-                self.census.finish_list_at(now);
+                self.census.finish_list(now);
                 self.is_listed = true;
                 for (filter, (tally, _)) in &mut self.totals {
                     *tally = self.census.count(filter);
@@ -90,7 +90,7 @@ impl Nodes {
                 self.publish();
             }
             Event::Added(object) | Event::Modified(object) => {
-                let change = self.census.put_at(&object.name, object.node, now);
+                let change = self.census.put(&object.name, object.node, now);
                 self.apply(change);
             }
             Event::Deleted(object) => {

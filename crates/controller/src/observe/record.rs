@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kube::core::ApiResource;
-use proportional_scaler_api::{CountSpec, TargetRef};
+use proportional_scaler_api::{identity, scaler::CountSpec};
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::cluster::{Versioned, one_line};
@@ -209,7 +209,7 @@ impl Workload {
 
     /// The key of an object in this one's namespace.
     fn key_beside(&self, group: &str, kind: &str, name: &str) -> ObjectKey {
-        ObjectKey::new(&self.metadata.namespace, &TargetRef::identity_of(group, kind, name))
+        ObjectKey::new(&self.metadata.namespace, &identity(group, kind, name))
     }
 }
 

@@ -178,7 +178,7 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
-    use proportional_scaler_api::BuiltInKind;
+    use proportional_scaler_api::scaler::BuiltInKind;
     use serde_json::{Value, json};
 
     use super::*;

@@ -33,12 +33,18 @@ impl Draft {
     }
 
     pub(super) fn new(spec: &Spec, size: &Size, template: Option<&Template>, ready: Ready) -> Self {
-        let mut status = Status::default();
-        status.target = Some(spec.target.to_string());
-        status.nodes = size.has_nodes.then(|| figure(size.totals.nodes));
-        status.cores = size.has_nodes.then(|| figure(size.totals.cores));
-        status.inputs =
-            size.totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
+        let mut status = Status {
+            target: Some(spec.target.to_string()),
+            nodes: size.has_nodes.then(|| figure(size.totals.nodes)),
+            cores: size.has_nodes.then(|| figure(size.totals.cores)),
+            inputs: size
+                .totals
+                .inputs
+                .iter()
+                .map(|(name, &count)| (name.clone(), figure(count)))
+                .collect(),
+            ..Status::default()
+        };
         if let Some(template) = template {
             let mut current = template.values.clone();
             current.retain(|key, _| spec.policy.formulas.contains_key(key));

@@ -6,7 +6,10 @@ use kube::{
     Api, Client,
     core::{ApiResource, DynamicObject, GroupVersionKind},
 };
-use proportional_scaler_api::{BuiltInKind, CountSpec, Kind, Readiness, TargetRef};
+use proportional_scaler_api::{
+    Readiness,
+    scaler::{BuiltInKind, CountSpec, Kind, TargetRef},
+};
 use serde::Deserialize;
 use serde_json::Value;
 

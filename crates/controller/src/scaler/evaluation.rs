@@ -1,7 +1,7 @@
 //! One look at a valid spec and the facts: whether to wait, only recommend, or decide.
 
-use proportional_scaler_api::{BuiltInKind, Kind, Spec};
-use scaling_core::{Decision, Observation};
+use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec};
+use scaling_core::{Decision, Observation, Stale};
 
 use super::{
     memory::Memory,
@@ -106,12 +106,13 @@ impl Evaluation<'_, '_> {
         outage: Option<Ready>,
     ) -> Outcome {
         let (policy, size) = (&self.spec.policy, &self.facts.size.totals);
+        let stale = stale_watches(self.facts);
         let recommendation = match count {
-            Some(count) => policy.recommend_for(
-                observation(self.spec, self.facts, count, self.running(count)),
+            Some(count) => policy.recommend(
+                observation(self.spec, self.facts, &stale, count, self.running(count)),
                 self.now.wall,
             ),
-            None => policy.recommend(size, None, self.now.wall),
+            None => policy.recommend(Observation::without_target(size), self.now.wall),
         };
         self.wake_at.by_wall(recommendation.wake_at());
         let reason = why_not.reason.as_str();
@@ -122,7 +123,8 @@ impl Evaluation<'_, '_> {
 
     fn decide(&mut self, count: &Count, outage: Option<Ready>) -> Outcome {
         let Now { instant, wall } = self.now;
-        let observation = observation(self.spec, self.facts, count, self.running(count));
+        let stale = stale_watches(self.facts);
+        let observation = observation(self.spec, self.facts, &stale, count, self.running(count));
         let history = self.memory.recall(count.replicas(), wall);
         let decision = self.spec.policy.decide(observation, history, wall);
 
@@ -183,14 +185,16 @@ impl Evaluation<'_, '_> {
 fn observation<'s>(
     spec: &Spec,
     facts: &'s Facts,
+    stale: &'s [Stale<'s>],
     count: &Count,
     running: Option<u32>,
 ) -> Observation<'s> {
-    let mut observation = Observation::new(&facts.size.totals, count.replicas());
-    observation.size_is_stale = facts.outages.of_nodes();
-    observation.stale_input = facts.outages.of_input();
-    observation.stale_watch = facts.outages.of_others().next().map(|it| it.fault.resource.as_str());
-    observation.range = count.spec.range(spec.target.count_field());
-    observation.running = running;
-    observation
+    let range = count.spec.range(spec.target.count_field());
+    Observation { size: &facts.size.totals, stale, replicas: count.replicas(), running, range }
+}
+
+fn stale_watches(facts: &Facts) -> Vec<Stale<'_>> {
+    let others = facts.outages.of_others().take(1).map(|it| Stale::Other(&it.fault.resource));
+    let nodes = facts.outages.of_nodes().then_some(Stale::Nodes);
+    nodes.into_iter().chain(facts.outages.of_input().map(Stale::Input)).chain(others).collect()
 }

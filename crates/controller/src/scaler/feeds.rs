@@ -2,7 +2,7 @@
 
 use std::{mem, sync::Arc};
 
-use proportional_scaler_api::{BuiltInKind, Kind, Spec};
+use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec};
 use serde_json::Value;
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use proportional_scaler_api::{Spec, Status};
+use proportional_scaler_api::scaler::{Spec, Status};
 
 use super::{
     evaluation::{Evaluation, Outcome},

@@ -1,7 +1,7 @@
 //! A scaler's history, between `status.history` and the decision.
 
 use jiff::Timestamp;
-use proportional_scaler_api::{Recalled, StoredHistory, TargetRef};
+use proportional_scaler_api::scaler::{Recalled, StoredHistory, TargetRef};
 use scaling_core::History;
 
 use crate::runtime::{self, LiveHistory, Urgency};

@@ -1,7 +1,10 @@
 //! The reasons and messages of `Ready` that only a scaler has. None quotes a node figure, since a
 //! changed message is written sooner than a changed figure.
 
-use proportional_scaler_api::{BuiltInKind, Readiness, TargetRef};
+use proportional_scaler_api::{
+    Readiness,
+    scaler::{BuiltInKind, TargetRef},
+};
 use scaling_core::NoNodes;
 
 use crate::{

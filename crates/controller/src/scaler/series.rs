@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use proportional_scaler_api::Status;
+use proportional_scaler_api::scaler::Status;
 use scaling_core::Write;
 
 use crate::{

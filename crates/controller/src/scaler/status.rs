@@ -1,7 +1,7 @@
 //! From what a step found to a status.
 
 use jiff::Timestamp;
-use proportional_scaler_api::{ExcludedNodes, Spec, Status};
+use proportional_scaler_api::scaler::{ExcludedNodes, Spec, Status};
 use scaling_core::{Decision, LimitReason, Recommendation};
 
 use crate::{
@@ -27,18 +27,25 @@ impl Draft {
 
     /// It starts empty, so that no figure outlives what it was measured from.
     pub(super) fn new(spec: &Spec, size: &Size, ready: Ready) -> Self {
-        let mut status = Status::default();
-        status.target = Some(spec.target.to_string());
-        status.mode = Some(spec.mode().into());
-        status.inputs =
-            size.totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
+        let mut status = Status {
+            target: Some(spec.target.to_string()),
+            mode: Some(spec.mode().into()),
+            inputs: size
+                .totals
+                .inputs
+                .iter()
+                .map(|(name, &count)| (name.clone(), figure(count)))
+                .collect(),
+            ..Status::default()
+        };
         if size.has_nodes {
             let size = &size.totals;
-            let mut excluded = ExcludedNodes::default();
-            excluded.selector = figure(size.excluded.selector);
-            excluded.tainted = figure(size.excluded.tainted);
-            excluded.cordoned = figure(size.excluded.cordoned);
-            excluded.not_ready = figure(size.excluded.not_ready);
+            let excluded = ExcludedNodes {
+                selector: figure(size.excluded.selector),
+                tainted: figure(size.excluded.tainted),
+                cordoned: figure(size.excluded.cordoned),
+                not_ready: figure(size.excluded.not_ready),
+            };
 
             status.nodes = Some(figure(size.nodes));
             status.cores = Some(figure(size.cores));

@@ -3,7 +3,7 @@
 use std::mem;
 
 use http::StatusCode;
-use proportional_scaler_api::{Kind, TargetRef};
+use proportional_scaler_api::scaler::{Kind, TargetRef};
 use scaling_core::Write;
 use tokio::time::Instant;
 

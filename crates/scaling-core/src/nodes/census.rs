@@ -5,18 +5,18 @@ use std::{collections::HashMap, mem, sync::Arc};
 use jiff::Timestamp;
 
 use super::{
+    node::{Allocatable, Label, Node, SharedNode, Taint},
     pool::Pool,
-    record::{Allocatable, Label, Node, Record, Taint},
 };
 use crate::not_ready::hold_end;
 
 /// Every node of a cluster, by name.
 #[derive(Debug, Default)]
 pub struct Census {
-    nodes: HashMap<Arc<str>, Arc<Record>>,
-    staged: HashMap<Arc<str>, Arc<Record>>,
+    nodes: HashMap<Arc<str>, Arc<SharedNode>>,
+    staged: HashMap<Arc<str>, Arc<SharedNode>>,
     /// The nodes that recently turned NotReady. An entry stays even if its node is deleted.
-    failures: HashMap<Arc<str>, Failure>,
+    failures: HashMap<Arc<str>, FailedNode>,
     /// No failure's hold ends before this.
     next_hold_end: Option<Timestamp>,
     labels: Pool<Label>,
@@ -36,37 +36,41 @@ pub struct NodeChange<'a> {
 
 #[derive(Debug)]
 pub(super) struct NodeState {
-    pub(super) record: Option<Arc<Record>>,
-    pub(super) failure: Option<Failure>,
+    pub(super) shared: Option<Arc<SharedNode>>,
+    pub(super) failure: Option<FailedNode>,
 }
 
 /// A node that was seen to stop being Ready, and has not been Ready since.
 #[derive(Clone, Debug)]
-pub(super) struct Failure {
-    pub(super) last_ready: Arc<Record>,
+pub(super) struct FailedNode {
+    pub(super) last_ready: Arc<SharedNode>,
     pub(super) hold_end: Timestamp,
 }
 
 impl Census {
-    /// Adds or updates a node. A heartbeat is no change.
-    pub fn put<'a>(&mut self, name: &'a str, node: Node) -> Option<NodeChange<'a>> {
-        self.update(name, node, None)
-    }
-
-    /// Like [`Self::put`], but a node that has turned NotReady causes no scale-down for 60 s from `now`.
-    pub fn put_at<'a>(
-        &mut self,
-        name: &'a str,
-        node: Node,
-        now: Timestamp,
-    ) -> Option<NodeChange<'a>> {
-        self.update(name, node, Some(now))
+    /// Adds or updates a node. A heartbeat is no change. A node that has turned NotReady causes no
+    /// scale-down for 60 s from `now`.
+    pub fn put<'a>(&mut self, name: &'a str, node: Node, now: Timestamp) -> Option<NodeChange<'a>> {
+        if self.nodes.get(name).is_some_and(|known| known.describes(&node)) {
+            return None;
+        }
+        let shared = self.share(node);
+        let old = self.nodes.insert(name.into(), shared.clone());
+        let before = self.state(name, old.clone());
+        if shared.ready {
+            self.failures.remove(name);
+        } else if let Some(last_ready) = old.filter(|old| old.ready) {
+            self.note_failure(name.into(), last_ready, now);
+        }
+        let after = self.state(name, Some(shared));
+        let expired_by = self.expire_failures(now).then_some(now);
+        Some(NodeChange { name, before, after, expired_by })
     }
 
     /// Removes a node, if it is known.
     pub fn remove<'a>(&mut self, name: &'a str) -> Option<NodeChange<'a>> {
-        let record = self.nodes.remove(name)?;
-        let (before, after) = (self.state(name, Some(record)), self.state(name, None));
+        let shared = self.nodes.remove(name)?;
+        let (before, after) = (self.state(name, Some(shared)), self.state(name, None));
         Some(NodeChange { name, before, after, expired_by: None })
     }
 
@@ -78,70 +82,43 @@ impl Census {
     /// Adds a node to the list under way. It does not count until [`Self::finish_list`].
     pub fn stage(&mut self, name: &str, node: Node) {
         // Most nodes are as they were, so a second list costs little memory beside the first.
-        let (name, record) = match self.nodes.get_key_value(name) {
+        let (name, shared) = match self.nodes.get_key_value(name) {
             Some((name, known)) if known.describes(&node) => (name.clone(), known.clone()),
-            _ => (name.into(), self.record(node)),
+            _ => (name.into(), self.share(node)),
         };
-        self.staged.insert(name, record);
+        self.staged.insert(name, shared);
     }
 
-    /// Replaces all nodes with the list. Every tally must then be counted afresh.
-    pub fn finish_list(&mut self) {
-        self.nodes = mem::take(&mut self.staged);
-        self.failures.retain(|name, _| !self.nodes.get(name).is_some_and(|node| node.ready));
-    }
-
-    /// As [`Self::finish_list`]. Nodes that were Ready before the list, and are not Ready in it,
-    /// cause no cut for 60 s from `now`.
-    pub fn finish_list_at(&mut self, now: Timestamp) {
+    /// Replaces all nodes with the list. Every tally must then be counted afresh. Nodes that were Ready
+    /// before the list, and are not Ready in it, cause no cut for 60 s from `now`.
+    pub fn finish_list(&mut self, now: Timestamp) {
         for (name, before) in mem::take(&mut self.nodes) {
             if before.ready && self.staged.get(&name).is_some_and(|node| !node.ready) {
                 self.note_failure(name, before, now);
             }
         }
-        self.finish_list();
+        self.nodes = mem::take(&mut self.staged);
+        self.failures.retain(|name, _| !self.nodes.get(name).is_some_and(|node| node.ready));
         self.expire_failures(now);
     }
 
-    pub(super) fn nodes(&self) -> impl Iterator<Item = (&str, &Record)> {
-        self.nodes.iter().map(|(name, record)| (&**name, &**record))
+    pub(super) fn nodes(&self) -> impl Iterator<Item = (&str, &SharedNode)> {
+        self.nodes.iter().map(|(name, shared)| (&**name, &**shared))
     }
 
     /// Each with the node as it is now, unless it has been deleted.
-    pub(super) fn failures(&self) -> impl Iterator<Item = (&Failure, Option<&Record>)> {
+    pub(super) fn failures(&self) -> impl Iterator<Item = (&FailedNode, Option<&SharedNode>)> {
         self.failures.iter().map(|(name, failure)| (failure, self.nodes.get(name).map(Arc::as_ref)))
     }
 
-    fn update<'a>(
-        &mut self,
-        name: &'a str,
-        node: Node,
-        now: Option<Timestamp>,
-    ) -> Option<NodeChange<'a>> {
-        if self.nodes.get(name).is_some_and(|known| known.describes(&node)) {
-            return None;
-        }
-        let record = self.record(node);
-        let old = self.nodes.insert(name.into(), record.clone());
-        let before = self.state(name, old.clone());
-        if record.ready {
-            self.failures.remove(name);
-        } else if let Some((last_ready, now)) = old.filter(|old| old.ready).zip(now) {
-            self.note_failure(name.into(), last_ready, now);
-        }
-        let after = self.state(name, Some(record));
-        let expired_by = now.filter(|&now| self.expire_failures(now));
-        Some(NodeChange { name, before, after, expired_by })
+    fn state(&self, name: &str, shared: Option<Arc<SharedNode>>) -> NodeState {
+        NodeState { shared, failure: self.failures.get(name).cloned() }
     }
 
-    fn state(&self, name: &str, record: Option<Arc<Record>>) -> NodeState {
-        NodeState { record, failure: self.failures.get(name).cloned() }
-    }
-
-    fn note_failure(&mut self, name: Arc<str>, last_ready: Arc<Record>, now: Timestamp) {
+    fn note_failure(&mut self, name: Arc<str>, last_ready: Arc<SharedNode>, now: Timestamp) {
         let hold_end = hold_end(now);
         self.next_hold_end = Some(self.next_hold_end.map_or(hold_end, |next| next.min(hold_end)));
-        self.failures.insert(name, Failure { last_ready, hold_end });
+        self.failures.insert(name, FailedNode { last_ready, hold_end });
     }
 
     /// Forgets the failures whose hold has ended, and returns whether there were any. Checking
@@ -156,8 +133,8 @@ impl Census {
         is_due
     }
 
-    fn record(&mut self, node: Node) -> Arc<Record> {
-        Arc::new(Record {
+    fn share(&mut self, node: Node) -> Arc<SharedNode> {
+        Arc::new(SharedNode {
             labels: self.labels.share(node.labels),
             taints: self.taints.share(node.taints),
             allocatable: self.allocatable.share(node.allocatable),

@@ -2,14 +2,13 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use super::record::{Record, Taint, TaintEffect};
+use super::node::{SharedNode, Taint, TaintEffect};
 
 /// Kubernetes sets and clears these taints itself, on nodes that keep their pods meanwhile.
 const LIFECYCLE_TAINT_PREFIX: &str = "node.kubernetes.io/";
 
 /// What to count. Scalers with equal filters can share one [`Tally`](super::Tally).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct NodeFilter {
     /// Only nodes that match count.
     pub selector: Selector,
@@ -27,7 +26,6 @@ pub struct NodeFilter {
 
 /// Where a workload's pods can run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Placement {
     /// The pods' node selector.
     pub selector: Selector,
@@ -41,7 +39,6 @@ pub struct Selector(BTreeSet<(String, Requirement)>);
 
 /// What a selector asks of one label.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Requirement {
     /// The label has one of these values.
     In(BTreeSet<String>),
@@ -73,7 +70,7 @@ pub(super) enum Exclusion {
 }
 
 impl NodeFilter {
-    pub(super) fn exclusion(&self, node: &Record) -> Option<Exclusion> {
+    pub(super) fn exclusion(&self, node: &SharedNode) -> Option<Exclusion> {
         if !self.selector.matches(node) {
             Some(Exclusion::Selector)
         } else if node.taints.iter().any(|taint| taint.matches_any(&self.exclude_taints)) {
@@ -90,7 +87,7 @@ impl NodeFilter {
     }
 
     /// Cordoned and NotReady nodes keep their zone, so that an outage does not lower a floor.
-    pub(super) fn zone<'a>(&self, node: &'a Record) -> Option<&'a str> {
+    pub(super) fn zone<'a>(&self, node: &'a SharedNode) -> Option<&'a str> {
         let zone = node.label(self.zone_label.as_ref()?)?;
         let is_left_out =
             matches!(self.exclusion(node), Some(Exclusion::Selector | Exclusion::Tainted));
@@ -99,14 +96,14 @@ impl NodeFilter {
 }
 
 impl Placement {
-    pub(super) fn admits(&self, node: &Record) -> bool {
+    pub(super) fn admits(&self, node: &SharedNode) -> bool {
         self.selector.matches(node)
             && node.taints.iter().all(|t| !t.keeps_pods_out() || t.matches_any(&self.tolerations))
     }
 }
 
 impl Selector {
-    fn matches(&self, node: &Record) -> bool {
+    fn matches(&self, node: &SharedNode) -> bool {
         self.0.iter().all(|(key, requirement)| {
             let value = node.label(key);
             match requirement {

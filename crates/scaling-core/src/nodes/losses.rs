@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{CPU, NodeFilter, census::Failure, record::Record, sign::Sign, size::Loss};
+use super::{CPU, NodeFilter, census::FailedNode, node::SharedNode, sign::Sign, size::Loss};
 use crate::Quantity;
 
 /// The failed nodes' shares of the totals, by the end of their hold.
@@ -29,12 +29,12 @@ impl Losses {
         &mut self,
         sign: Sign,
         filter: &NodeFilter,
-        failure: &Failure,
-        node: Option<&Record>,
+        failure: &FailedNode,
+        node: Option<&SharedNode>,
     ) {
         let share = self.0.entry(failure.hold_end).or_default();
         let was = &*failure.last_ready;
-        let lost = |gives: &dyn Fn(&Record) -> bool| gives(was) && !node.is_some_and(gives);
+        let lost = |gives: &dyn Fn(&SharedNode) -> bool| gives(was) && !node.is_some_and(gives);
         if lost(&|node| filter.exclusion(node).is_none()) {
             sign.step(&mut share.nodes);
             for resource in filter.resources.iter().map(String::as_str).filter(|&r| r != CPU) {
@@ -104,7 +104,7 @@ impl Share {
         self.allocatable.get(resource).copied().unwrap_or_default()
     }
 
-    fn sum(&mut self, sign: Sign, resource: &str, node: &Record) {
+    fn sum(&mut self, sign: Sign, resource: &str, node: &SharedNode) {
         let mut sum = self.amount(resource);
         sign.sum(&mut sum, node.allocatable(resource).unwrap_or_default());
         if sum == Quantity::default() {

@@ -8,7 +8,6 @@ use crate::Quantity;
 
 /// The cluster as one filter sees it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ClusterSize {
     /// The nodes that count.
     pub nodes: u64,
@@ -34,7 +33,6 @@ pub struct ClusterSize {
 
 /// How many nodes do not count, each under its first cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Excluded {
     /// They do not match the selector.
     pub selector: u64,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     CPU, Census, ClusterSize, NodeChange, NodeFilter, census::NodeState, filter::Exclusion,
-    losses::Losses, record::Record, sign::Sign,
+    losses::Losses, node::SharedNode, sign::Sign,
 };
 use crate::Quantity;
 
@@ -40,12 +40,12 @@ impl Tally {
     /// Follows one change of the census that this tally was counted from.
     pub fn apply(&mut self, change: &NodeChange<'_>) {
         for (sign, state) in [(Sign::Subtract, &change.before), (Sign::Add, &change.after)] {
-            let NodeState { record, failure } = state;
-            if let Some(record) = record {
-                self.count(sign, change.name, record);
+            let NodeState { shared, failure } = state;
+            if let Some(shared) = shared {
+                self.count(sign, change.name, shared);
             }
             if let Some(failure) = failure {
-                self.losses.count(sign, &self.filter, failure, record.as_deref());
+                self.losses.count(sign, &self.filter, failure, shared.as_deref());
             }
         }
         if let Some(now) = change.expired_by {
@@ -66,7 +66,7 @@ impl Tally {
         Self { filter: filter.clone(), cpu, nodes_by_zone, losses, size }
     }
 
-    fn count(&mut self, sign: Sign, name: &str, node: &Record) {
+    fn count(&mut self, sign: Sign, name: &str, node: &SharedNode) {
         let size = &mut self.size;
         if self.filter.placement.as_ref().is_some_and(|placement| placement.admits(node)) {
             let open = size.open.as_mut().filter(|_| node.is_open());

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Field, History, Key, Policy, Recommendation, Values,
+    Field, History, Key, Policy, Recommendation, Values, Write,
     history::{Shortage, Surplus},
     policy::Amounts,
 };
@@ -16,7 +16,6 @@ const FORECAST_STEPS: usize = 8;
 
 /// The world at the moment of a decision.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Observation<'a> {
     /// The cluster.
     pub size: &'a ClusterSize,
@@ -37,14 +36,6 @@ pub struct Decision<'a> {
     /// What keeps a value from changing, the most pressing first.
     pub(super) holds: Vec<Hold>,
     history: History,
-}
-
-/// A change to make to the pod template. Once it is made, [`History::record`] it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Write {
-    values: Values,
-    direction: Direction,
-    pub(super) ends_surplus: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -308,17 +299,5 @@ impl Hold {
             | Self::Rollout(until) => Some(until),
             Self::Doubt(_) => None,
         }
-    }
-}
-
-impl Write {
-    /// The values that change, and no others.
-    pub fn values(&self) -> &Values {
-        &self.values
-    }
-
-    /// Up if any value is raised, or set for the first time.
-    pub fn direction(&self) -> Direction {
-        self.direction
     }
 }

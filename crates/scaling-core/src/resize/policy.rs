@@ -9,7 +9,6 @@ const MAX_HEADROOM: f64 = 4.0;
 
 /// Everything in a spec that turns a cluster size into requests and limits.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Policy {
     /// The values that the resizer manages.
     pub formulas: PerValue<Formula>,

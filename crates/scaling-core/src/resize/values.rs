@@ -33,7 +33,6 @@ pub enum Field {
 /// The resources that a resizer can set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Resource {
     /// In cores.
     Cpu,

@@ -47,7 +47,7 @@ impl Cluster {
     pub(crate) fn edit(&mut self, numbers: Range<u32>, edit: impl Fn(&mut Node)) -> u32 {
         for (number, node) in self.nodes.range_mut(numbers) {
             edit(node);
-            self.census.put_at(&number.to_string(), node.clone(), at(self.scaler.now));
+            self.census.put(&number.to_string(), node.clone(), at(self.scaler.now));
         }
         self.count_nodes();
         self.settle()
@@ -68,7 +68,7 @@ impl Cluster {
         for (number, node) in &self.nodes {
             self.census.stage(&number.to_string(), node.clone());
         }
-        self.census.finish_list_at(at(self.scaler.now));
+        self.census.finish_list(at(self.scaler.now));
         self.count_nodes();
     }
 
@@ -86,12 +86,12 @@ impl Cluster {
 
 /// Four cores and 16Gi, in one of three zones.
 fn node(number: u32) -> Node {
-    let mut node = Node::default();
-    node.labels = vec![(ZONE_LABEL.into(), (number % 3).to_string())];
-    node.allocatable =
-        vec![("cpu".into(), "4".parse().ok()), ("memory".into(), "16Gi".parse().ok())];
-    node.ready = true;
-    node
+    Node {
+        labels: vec![(ZONE_LABEL.into(), (number % 3).to_string())],
+        allocatable: vec![("cpu".into(), "4".parse().ok()), ("memory".into(), "16Gi".parse().ok())],
+        ready: true,
+        ..Node::default()
+    }
 }
 
 impl Deref for Cluster {

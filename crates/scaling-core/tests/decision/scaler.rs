@@ -1,7 +1,9 @@
 //! A scaler and its target on a virtual clock, driven as the controller drives them.
 
 use jiff::{SignedDuration, Timestamp};
-use scaling_core::{ClusterSize, Decision, History, LimitReason, Observation, Policy, TargetRange};
+use scaling_core::{
+    ClusterSize, Decision, History, LimitReason, Observation, Policy, Stale, TargetRange,
+};
 
 /// The instant `seconds` after noon UTC on Monday, 4 January 2027.
 pub(crate) fn at(seconds: i64) -> Timestamp {
@@ -12,10 +14,7 @@ pub(crate) fn at(seconds: i64) -> Timestamp {
 pub(crate) struct Scaler {
     pub(crate) policy: Policy,
     pub(crate) size: ClusterSize,
-    pub(crate) size_is_stale: bool,
-    pub(crate) stale_input: Option<&'static str>,
-    pub(crate) stale_watch: Option<&'static str>,
-    pub(crate) hpa_max_replicas: Option<u32>,
+    pub(crate) stale: Vec<Stale<'static>>,
     pub(crate) range: Option<TargetRange>,
     /// The target's available pods; `None` if all are.
     pub(crate) running: Option<u32>,
@@ -34,10 +33,7 @@ impl Scaler {
         Self {
             policy,
             size: ClusterSize::new(nodes, nodes * 4),
-            size_is_stale: false,
-            stale_input: None,
-            stale_watch: None,
-            hpa_max_replicas: None,
+            stale: Vec::new(),
             range: None,
             running: None,
             replicas,
@@ -57,11 +53,8 @@ impl Scaler {
 
     /// What the scaler would decide now. Nothing is written or remembered.
     pub(crate) fn decision(&self) -> Decision<'_> {
-        let mut observation = Observation::new(&self.size, self.replicas);
-        observation.size_is_stale = self.size_is_stale;
-        observation.hpa_max_replicas = self.hpa_max_replicas;
-        (observation.stale_input, observation.stale_watch) = (self.stale_input, self.stale_watch);
-        (observation.range, observation.running) = (self.range, self.running);
+        let Self { ref size, ref stale, replicas, running, range, .. } = *self;
+        let observation = Observation { size, stale, replicas, running, range };
         self.policy.decide(observation, self.history.clone(), at(self.now))
     }
 

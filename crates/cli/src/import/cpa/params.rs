@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, bail, ensure};
 use jiff::Timestamp;
-use scaling_core::{ClusterSize, Dimension, MAX_REPLICAS, Policy, Term};
+use scaling_core::{ClusterSize, Dimension, MAX_REPLICAS, Observation, Policy, Term};
 use serde_json::Value;
 
 use crate::import::{
@@ -148,7 +148,10 @@ impl Linear {
         let counts = close.map(|(size, quotient)| (size, quotient.ceil() as u64));
         counts.take_while(|&(_, cpa)| cpa <= max).find_map(|(size, cpa)| {
             let ours = policy
-                .recommend(&ClusterSize::new(size, 0), None, Timestamp::UNIX_EPOCH)
+                .recommend(
+                    Observation::without_target(&ClusterSize::new(size, 0)),
+                    Timestamp::UNIX_EPOCH,
+                )
                 .replicas();
             (cpa > self.min && cpa != u64::from(ours)).then(|| {
                 format!(

@@ -1,6 +1,7 @@
 //! Whether a resizer would leave its target as it is now. Only a cluster can tell.
 
 use anyhow::Context;
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::api::ApiResource;
 use proportional_scaler_api::NodeObject;
@@ -132,10 +133,10 @@ impl<'a> Current<'a> {
 }
 
 fn count_nodes(cluster: &Cluster) -> anyhow::Result<ClusterSize> {
-    let (mut census, mut every_node) = (Census::default(), NodeFilter::default());
-    every_node.include_unschedulable = true;
+    let mut census = Census::default();
+    let every_node = NodeFilter { include_unschedulable: true, ..NodeFilter::default() };
     cluster.list(&ApiResource::erase::<Node>(&()), None, |object: NodeObject| {
-        census.put(&object.name, object.node);
+        census.put(&object.name, object.node, Timestamp::UNIX_EPOCH);
     })?;
     Ok(census.count(&every_node).size().clone())
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use proportional_scaler_api::Status;
+use proportional_scaler_api::scaler::Status;
 use serde_json::json;
 use tokio::time::Instant;
 

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use proportional_scaler_api::{BuiltInKind, CountSpec, Spec, Status};
+use proportional_scaler_api::scaler::{BuiltInKind, CountSpec, Spec, Status};
 use scaling_core::ClusterSize;
 use serde::Deserialize;
 use serde_json::{Value, json};

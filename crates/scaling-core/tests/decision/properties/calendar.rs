@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use proptest::{prelude::*, sample::select};
-use scaling_core::{ClusterSize, Ladder, Policy, Rungs, Schedule, Start};
+use scaling_core::{ClusterSize, Ladder, Observation, Policy, Rungs, Schedule, Start};
 
 use super::seeded;
 use crate::scaler::at;
@@ -59,16 +59,16 @@ proptest! {
         policy.schedules.push(schedule);
 
         let size = ClusterSize::new(1, 1);
-        let mut asleep = policy.recommend(&size, None, from + MINUTE * 150);
+        let mut asleep = policy.recommend(Observation::without_target(&size), from + MINUTE * 150);
         for elapsed in 150..12 * 60 {
             let now = from + MINUTE * elapsed;
             let active = starts.iter().any(|&start| (start..start + minutes).contains(&elapsed));
             if asleep.wake_at().is_some_and(|wake| wake <= now) {
-                asleep = policy.recommend(&size, None, now);
+                asleep = policy.recommend(Observation::without_target(&size), now);
             }
             prop_assert_eq!(asleep.replicas(), u32::from(active), "on timers, at {}", now);
             if elapsed % 7 == 0 {
-                let fresh = policy.recommend(&size, None, now);
+                let fresh = policy.recommend(Observation::without_target(&size), now);
                 prop_assert_eq!(fresh.replicas(), u32::from(active), "starting at {}", now);
                 prop_assert!(fresh.wake_at() > Some(now));
             }

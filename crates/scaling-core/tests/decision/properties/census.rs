@@ -65,17 +65,15 @@ fn filter() -> impl Strategy<Value = NodeFilter> {
     let (placement, zone_label) = (option::of((selector(), taints())), option::of(Just("pool")));
     (selector(), taints(), any::<bool>(), resources, placement, zone_label).prop_map(
         |(selector, exclude_taints, include_unschedulable, resources, placement, zone_label)| {
-            let mut filter = NodeFilter::default();
-            filter.zone_label = zone_label.map(String::from);
-            (filter.selector, filter.exclude_taints) = (selector, exclude_taints);
-            filter.include_unschedulable = include_unschedulable;
-            filter.resources = resources.into_iter().map(String::from).collect();
-            filter.placement = placement.map(|parts| {
-                let mut placement = Placement::default();
-                (placement.selector, placement.tolerations) = parts;
-                placement
-            });
-            filter
+            NodeFilter {
+                selector,
+                exclude_taints,
+                include_unschedulable,
+                resources: resources.into_iter().map(String::from).collect(),
+                placement: placement
+                    .map(|(selector, tolerations)| Placement { selector, tolerations }),
+                zone_label: zone_label.map(String::from),
+            }
         },
     )
 }
@@ -90,8 +88,8 @@ proptest! {
         for event in events {
             match event {
                 Event::Put(name, node) => {
-                    census.put(name, node.clone()).inspect(|change| tally.apply(change));
-                    prop_assert!(census.put(name, node.clone()).is_none(), "a heartbeat");
+                    census.put(name, node.clone(), at(0)).inspect(|change| tally.apply(change));
+                    prop_assert!(census.put(name, node.clone(), at(0)).is_none(), "a heartbeat");
                     truth.insert(name, node);
                 }
                 Event::Remove(name) => {
@@ -102,13 +100,17 @@ proptest! {
                     census.start_list();
                     nodes.iter().for_each(|(name, node)| census.stage(name, node.clone()));
                     if finishes {
-                        census.finish_list();
+                        census.finish_list(at(0));
                         (tally, truth) = (census.count(&filter), nodes.into_iter().collect());
                     }
                 }
             }
+            // A fresh census has seen no node fail, so a later change must first end the holds.
+            census.put("passing", Node::default(), at(100)).inspect(|change| tally.apply(change));
+            census.remove("passing").inspect(|change| tally.apply(change));
+
             let mut fresh = Census::default();
-            truth.iter().for_each(|(name, node)| _ = fresh.put(name, node.clone()));
+            truth.iter().for_each(|(name, node)| _ = fresh.put(name, node.clone(), at(0)));
             prop_assert_eq!(&tally, &fresh.count(&filter));
         }
     }
@@ -123,12 +125,12 @@ proptest! {
         for (event, pause) in events {
             now += pause;
             let change = match event {
-                Event::Put(name, node) => census.put_at(name, node, at(now)),
+                Event::Put(name, node) => census.put(name, node, at(now)),
                 Event::Remove(name) => census.remove(name),
                 Event::List { nodes, .. } => {
                     census.start_list();
                     nodes.into_iter().for_each(|(name, node)| census.stage(name, node));
-                    census.finish_list_at(at(now));
+                    census.finish_list(at(now));
                     tally = census.count(&filter);
                     None
                 }

@@ -48,11 +48,11 @@ fn rules() -> impl Strategy<Value = Rules> {
     let policy = (rate, select(&[1, 100, i32::MAX][..]), select(&[1, 1800][..]))
         .prop_map(|(rate, value, period)| RatePolicy::new(rate, value, period).unwrap());
     (select(&[0.0, 5e-324, 1.0 - f64::EPSILON][..]), select(&[0, 3600][..]), vec(policy, 0..3))
-        .prop_map(|(tolerance, window, policies)| {
-            let mut rules = Rules::default();
-            rules.tolerance = Tolerance::new(tolerance).unwrap();
-            (rules.window, rules.policies) = (Window::from_secs(window).unwrap(), policies);
-            rules
+        .prop_map(|(tolerance, window, policies)| Rules {
+            tolerance: Tolerance::new(tolerance).unwrap(),
+            window: Window::from_secs(window).unwrap(),
+            policies,
+            ..Rules::default()
         })
 }
 
@@ -85,12 +85,8 @@ proptest! {
         (policy.behavior.up, policy.behavior.down) = behavior;
         (policy.replicas_per_node, policy.spare_nodes) = placement;
         policy.schedules.extend(schedule);
-        policy.zones = zones.map(|parts| {
-            let mut zones = Zones::default();
-            (zones.min_replicas_per_zone, zones.even) = parts;
-            zones
-        });
-        policy.pin = pin.map(|(replicas, until)| Pin::new(replicas, until));
+        policy.zones = zones.map(|(min_replicas_per_zone, even)| Zones { min_replicas_per_zone, even });
+        policy.pin = pin.map(|(replicas, until)| Pin { replicas, until });
         let mut history = lost.map(|(replicas, now)| History::lost(replicas, now));
         for (nodes, cores, placeable, replicas, now) in steps {
             let mut size = ClusterSize::new(nodes, cores);

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use proptest::{collection::vec, prelude::*, sample::select};
-use scaling_core::{Census, Dimension, Linear, Node, NodeFilter, Policy, Term, Window, Zones};
+use scaling_core::{
+    Census, Dimension, Linear, Node, NodeFilter, Observation, Policy, Term, Window, Zones,
+};
 
 use super::{late_saves, seeded};
 use crate::{
@@ -37,9 +39,11 @@ fn settings() -> impl Strategy<Value = (Policy, NodeFilter)> {
             policy.behavior.down.window = Window::from_secs(window).unwrap();
             policy.zones.insert(Zones::default()).min_replicas_per_zone = per_zone;
             policy.allow_empty = true;
-            let mut filter = NodeFilter::default();
-            filter.zone_label = Some(ZONE_LABEL.into());
-            filter.include_unschedulable = include_unschedulable;
+            let filter = NodeFilter {
+                zone_label: Some(ZONE_LABEL.into()),
+                include_unschedulable,
+                ..NodeFilter::default()
+            };
             (policy, filter)
         },
     )
@@ -58,8 +62,10 @@ fn happen(event: Event, number: u32, cluster: &mut Cluster) {
 
 fn recommended(policy: &Policy, filter: &NodeFilter, nodes: &BTreeMap<u32, Node>) -> u32 {
     let mut census = Census::default();
-    nodes.iter().for_each(|(number, node)| _ = census.put(&number.to_string(), node.clone()));
-    policy.recommend(census.count(filter).size(), None, at(0)).replicas()
+    nodes
+        .iter()
+        .for_each(|(number, node)| _ = census.put(&number.to_string(), node.clone(), at(0)));
+    policy.recommend(Observation::without_target(census.count(filter).size()), at(0)).replicas()
 }
 
 proptest! {

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, tz::TimeZone};
 use proptest::{collection::vec, option, prelude::*, sample::select};
 use scaling_core::{
     Combine, Dimension, Ladder, Linear, Pin, Policy, Rate, RatePolicy, Rules, Rungs, Schedule,
-    Select, Start, TargetRange, Term, Tolerance, Window, Zones,
+    Select, Stale, Start, TargetRange, Term, Tolerance, Window, Zones,
 };
 
 use crate::scaler::{Scaler, at};
@@ -116,12 +116,9 @@ impl Spec {
         (policy.min_replicas, policy.max_replicas) = (self.min_replicas, self.max_replicas);
         policy.allow_empty = self.allow_empty;
         (policy.behavior.up, policy.behavior.down) = (self.up.build(), self.down.build());
-        policy.zones = self.zones.map(|parts| {
-            let mut zones = Zones::default();
-            (zones.min_replicas_per_zone, zones.even) = parts;
-            zones
-        });
-        policy.pin = self.pin.map(|(replicas, until)| Pin::new(replicas, until.map(at)));
+        policy.zones =
+            self.zones.map(|(min_replicas_per_zone, even)| Zones { min_replicas_per_zone, even });
+        policy.pin = self.pin.map(|(replicas, until)| Pin { replicas, until: until.map(at) });
         let range = match self.target {
             Target::Workload => None,
             Target::Hpa { max } => Some(TargetRange::hpa(max)),
@@ -178,14 +175,14 @@ impl Period {
 
 impl Damping {
     fn build(&self) -> Rules {
-        let mut rules = Rules::default();
-        rules.tolerance = Tolerance::new(f64::from(self.tolerance_percent) / 100.0).unwrap();
-        rules.window = Window::from_secs(self.window).unwrap();
-        rules.select = self.select;
-        rules.policies = (self.policies.iter())
-            .map(|&(rate, value, period)| RatePolicy::new(rate, value, period).unwrap())
-            .collect();
-        rules
+        Rules {
+            tolerance: Tolerance::new(f64::from(self.tolerance_percent) / 100.0).unwrap(),
+            window: Window::from_secs(self.window).unwrap(),
+            select: self.select,
+            policies: (self.policies.iter())
+                .map(|&(rate, value, period)| RatePolicy::new(rate, value, period).unwrap())
+                .collect(),
+        }
     }
 }
 
@@ -200,9 +197,11 @@ impl Step {
         scaler.size.zones = Some(cluster.zones);
         scaler.size.open = placeable.map(|nodes| nodes.saturating_sub(cluster.closed));
         scaler.running = cluster.available;
-        scaler.size_is_stale = stale == Some(Watch::Nodes);
-        scaler.stale_input = (stale == Some(Watch::Input)).then_some(INPUT);
-        scaler.stale_watch = (stale == Some(Watch::Other)).then_some("deployments");
+        scaler.stale = Vec::from_iter(stale.map(|watch| match watch {
+            Watch::Nodes => Stale::Nodes,
+            Watch::Input => Stale::Input(INPUT),
+            Watch::Other => Stale::Other("deployments"),
+        }));
         scaler.replicas = self.overwrite.unwrap_or(scaler.replicas);
     }
 }

@@ -204,7 +204,7 @@ proptest! {
         every_second(&scenario, |scaler, moment| {
             let held = scaler.settle();
             let mut fresh = scaler.clone();
-            (fresh.size_is_stale, fresh.stale_input, fresh.stale_watch) = (false, None, None);
+            fresh.stale.clear();
             if moment.blocks_cuts() && fresh.decision().desired() < held {
                 let decision = scaler.decision();
                 assert_eq!(decision.limit(), Some(LimitReason::ScaleDownLimit), "{decision}");

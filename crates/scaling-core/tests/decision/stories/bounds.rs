@@ -2,7 +2,7 @@
 
 use scaling_core::{
     LimitReason::{Maximum, Minimum, PlacementLimit, ScaleDownStabilized, Schedule},
-    Select,
+    Select, TargetRange,
 };
 
 use super::{ladder, linear, one_per_node, schedule, undamped, window};
@@ -38,7 +38,13 @@ fn each_bound_wins_over_all_before_it_and_is_named() {
         "cut to 12 by placementLimit (7 placeable, 1 spare, 2 per node)",
     );
     add(|s| s.policy.min_replicas = Some(15), 15, Minimum, "raised to 15 by minReplicas");
-    add(|s| s.hpa_max_replicas = Some(9), 9, Maximum, "cut to 9 by the HPA's maxReplicas");
+    add(
+        |s| s.range = Some(TargetRange::hpa(9)),
+        9,
+        Maximum,
+        "cut to 9 by the HPA's maxReplicas; this is a floor (the HPA's minReplicas), not the number \
+         of pods",
+    );
 }
 
 #[test]
@@ -63,12 +69,13 @@ fn unlike_in_cpa_max_wins_over_prevent_single_point_failure() {
 #[test]
 fn an_hpas_floor_is_never_zero() {
     let mut scaler = Scaler::new(one_per_node(), 10, 10);
-    (scaler.policy.max_replicas, scaler.hpa_max_replicas) = (Some(0), Some(20));
+    (scaler.policy.max_replicas, scaler.range) = (Some(0), Some(TargetRange::hpa(20)));
     assert_eq!(scaler.settle(), 1);
     scaler.assert_says(
         Minimum,
         "10 nodes / 1 per replica = 10; cut to 0 by maxReplicas; \
-         raised to 1 by the least that an HPA allows",
+         raised to 1 by the least that an HPA allows; \
+         this is a floor (the HPA's minReplicas), not the number of pods",
     );
 }
 

@@ -1,6 +1,6 @@
 //! Node counts that cannot be trusted: empty, out of date or partly unreadable.
 
-use scaling_core::{LimitReason::ScaleDownLimit, NoNodes};
+use scaling_core::{LimitReason::ScaleDownLimit, NoNodes, Stale};
 
 use super::{ladder, linear, one_per_node, undamped};
 use crate::scaler::Scaler;
@@ -58,13 +58,13 @@ fn no_placeable_node_turns_the_limit_off_and_is_reported() {
 #[test]
 fn a_stale_size_scales_up_but_not_down_and_starts_no_window() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
-    scaler.size_is_stale = true;
+    scaler.stale = vec![Stale::Nodes];
     assert_eq!([12, 4].map(|nodes| scaler.resize(nodes)), [12, 12]);
     let explanation = "4 nodes / 1 per replica = 4; holding 12 \
                        (the node count is in doubt: the watch of nodes is stale)";
     scaler.assert_says(ScaleDownLimit, explanation);
     assert_eq!(scaler.run_until(1000), []);
-    scaler.size_is_stale = false;
+    scaler.stale.clear();
     assert_eq!(scaler.run_until(2000), [(1300, 4)]);
 }
 
@@ -72,9 +72,9 @@ fn a_stale_size_scales_up_but_not_down_and_starts_no_window() {
 fn a_window_runs_on_while_the_size_is_stale() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
     scaler.resize(4);
-    scaler.size_is_stale = true;
+    scaler.stale = vec![Stale::Nodes];
     assert_eq!(scaler.run_until(1000), []);
-    scaler.size_is_stale = false;
+    scaler.stale.clear();
     assert_eq!(scaler.settle(), 4);
 }
 

@@ -32,8 +32,7 @@ fn healthy_nodes_that_are_cordoned_or_deleted_hold_nothing() {
 #[test]
 fn the_hold_outlives_the_deletion_of_the_node() {
     for include_unschedulable in [false, true] {
-        let mut filter = NodeFilter::default();
-        filter.include_unschedulable = include_unschedulable;
+        let filter = NodeFilter { include_unschedulable, ..NodeFilter::default() };
         let mut cluster = Cluster::at_rest(undamped(one_per_node()), filter, 8);
         cluster.fail(0..3);
         cluster.run_until(20);
@@ -105,7 +104,7 @@ fn a_maximum_and_a_pin_cut_through_the_hold() {
     cluster.fail(0..3);
     cluster.policy.max_replicas = Some(7);
     assert_eq!(cluster.settle(), 7);
-    cluster.policy.pin = Some(Pin::new(2, None));
+    cluster.policy.pin = Some(Pin { replicas: 2, until: None });
     assert_eq!(cluster.settle(), 2);
 }
 
@@ -149,8 +148,11 @@ fn cores_and_other_resources_are_held_too() {
 
 #[test]
 fn the_placement_limit_waits_for_the_hold_though_the_pods_are_already_unavailable() {
-    let mut filter = NodeFilter::default();
-    (filter.placement, filter.include_unschedulable) = (Some(Placement::default()), true);
+    let filter = NodeFilter {
+        placement: Some(Placement::default()),
+        include_unschedulable: true,
+        ..NodeFilter::default()
+    };
     let mut cluster = Cluster::at_rest(undamped(linear(0.5, |_| {})), filter, 8);
     cluster.fail(0..3);
     cluster.run_until(15);

@@ -2,14 +2,14 @@
 
 use scaling_core::{
     LimitReason::{Pinned, ScaleDownLimit},
-    Pin, Select, TargetRange,
+    Pin, Select, Stale, TargetRange,
 };
 
 use super::{by_pods, linear, one_per_node, pods_a_minute, schedule, tolerant, window};
 use crate::scaler::{Scaler, at};
 
 fn pin(scaler: &mut Scaler, replicas: u32) -> u32 {
-    scaler.policy.pin = Some(Pin::new(replicas, None));
+    scaler.policy.pin = Some(Pin { replicas, until: None });
     scaler.settle()
 }
 
@@ -38,7 +38,7 @@ fn a_pin_at_the_formulas_count_still_shows() {
 fn when_a_pin_ends_the_count_returns_through_behavior() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
     scaler.policy.behavior.down.policies = vec![pods_a_minute(6)];
-    scaler.policy.pin = Some(Pin::new(20, Some(at(7200))));
+    scaler.policy.pin = Some(Pin { replicas: 20, until: Some(at(7200)) });
     assert_eq!(scaler.settle(), 20);
     let explanation = "10 nodes / 1 per replica = 10; pinned at 20 until 2027-01-04T14:00:00Z";
     scaler.assert_says(Pinned, explanation);
@@ -60,7 +60,7 @@ fn tolerance_does_not_keep_the_count_of_a_pin_that_was_removed() {
 #[test]
 fn an_expired_pin_does_nothing() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
-    scaler.policy.pin = Some(Pin::new(20, Some(at(0))));
+    scaler.policy.pin = Some(Pin { replicas: 20, until: Some(at(0)) });
     assert_eq!(scaler.run_until(1000), []);
 }
 
@@ -79,8 +79,8 @@ fn other_writers_are_undone_at_once_in_both_directions() {
 #[test]
 fn doubts_about_the_clusters_size_do_not_hold_a_pin_back() {
     let doubts: [fn(&mut Scaler); 4] = [
-        |scaler| scaler.size_is_stale = true,
-        |scaler| scaler.stale_input = Some("pods"),
+        |scaler| scaler.stale = vec![Stale::Nodes],
+        |scaler| scaler.stale = vec![Stale::Input("pods")],
         |scaler| scaler.size.nodes = 0,
         |scaler| scaler.policy.formula = by_pods(4.0).formula,
     ];
@@ -97,7 +97,7 @@ fn a_pin_claims_no_figure_that_has_not_been_counted() {
     pin(&mut scaler, 20);
     scaler.assert_says(Pinned, "input pods is not counted yet; pinned at 20");
 
-    let mut scaler = Scaler { size_is_stale: true, ..Scaler::new(one_per_node(), 0, 1) };
+    let mut scaler = Scaler { stale: vec![Stale::Nodes], ..Scaler::new(one_per_node(), 0, 1) };
     pin(&mut scaler, 20);
     scaler.assert_says(Pinned, "the nodes are not counted yet; pinned at 20");
     assert_eq!(scaler.decision().recommendation().no_nodes(), None);
@@ -106,14 +106,14 @@ fn a_pin_claims_no_figure_that_has_not_been_counted() {
 #[test]
 fn any_other_stale_watch_blocks_only_a_pins_cuts() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
-    scaler.stale_watch = Some("horizontalpodautoscalers");
+    scaler.stale = vec![Stale::Other("horizontalpodautoscalers")];
     assert_eq!([20, 3].map(|replicas| pin(&mut scaler, replicas)), [20, 20]);
     scaler.assert_says(
         ScaleDownLimit,
         "10 nodes / 1 per replica = 10; pinned at 3; holding 20 \
          (the watch of horizontalpodautoscalers is stale)",
     );
-    scaler.stale_watch = None;
+    scaler.stale.clear();
     assert_eq!(scaler.settle(), 3);
 }
 

@@ -1,14 +1,17 @@
 //! The placement limit, which must neither block a drain nor remove a running pod.
 
-use scaling_core::{LimitReason::PlacementLimit, NodeFilter, Placement};
+use scaling_core::{LimitReason::PlacementLimit, NodeFilter, Observation, Placement};
 
 use super::{linear, undamped, window};
 use crate::{cluster::Cluster, scaler::at};
 
 /// The formula wants ten replicas or more, so the limit of one for each node decides.
 fn at_the_limit(nodes: u32) -> Cluster {
-    let mut filter = NodeFilter::default();
-    (filter.placement, filter.include_unschedulable) = (Some(Placement::default()), true);
+    let filter = NodeFilter {
+        placement: Some(Placement::default()),
+        include_unschedulable: true,
+        ..NodeFilter::default()
+    };
     Cluster::at_rest(undamped(linear(1.0, |linear| linear.min = 10)), filter, nodes)
 }
 
@@ -77,5 +80,8 @@ fn with_no_target_every_placeable_node_counts() {
     let mut cluster = at_the_limit(3);
     cluster.cordon(0..3);
     cluster.add(3..6);
-    assert_eq!(cluster.policy.recommend(&cluster.size, None, at(0)).replicas(), 6);
+    assert_eq!(
+        cluster.policy.recommend(Observation::without_target(&cluster.size), at(0)).replicas(),
+        6
+    );
 }

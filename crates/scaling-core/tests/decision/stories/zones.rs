@@ -24,9 +24,7 @@ fn in_three_zones(policy: Policy, nodes: u64, replicas: u32) -> Scaler {
 }
 
 fn by_zone() -> NodeFilter {
-    let mut filter = NodeFilter::default();
-    filter.zone_label = Some(ZONE_LABEL.into());
-    filter
+    NodeFilter { zone_label: Some(ZONE_LABEL.into()), ..NodeFilter::default() }
 }
 
 #[test]

@@ -1,0 +1,267 @@
+//! A resizer's spec as users write it. Doc comments here are the text of `kubectl explain`.
+
+#![expect(clippy::duplicated_attributes, reason = "printer columns share their types")]
+#![expect(missing_docs, reason = "the schema takes each text once, from a field or from its type")]
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use scaling_core::resize::Policy;
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Status, WorkloadKind};
+pub use crate::spec::{Combine, ExcludedTaint, Expression, InputSpec, Nodes, Selector};
+use crate::spec::{Inputs, MAX_INPUTS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN, quantity};
+
+pub(crate) const MAX_CONTAINERS: usize = 8;
+pub(crate) const MAX_GROW_AFTER: u32 = 3600;
+pub(crate) const MAX_SHRINK_AFTER: u32 = 7 * 86_400;
+pub(crate) const CONTAINER_PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
+pub(crate) const NO_AMOUNT: &str = "give a base, a step or a min; without one, the amount is 0";
+pub(crate) const NO_VALUE: &str = "set cpu, memory or ephemeral-storage under requests or limits";
+pub(crate) const LESS_THAN_A_BYTE: &str =
+    "is less than a byte: m means a thousandth; write Mi or M";
+
+/// The workload to resize, and how its requests and limits follow the cluster.
+#[derive(CustomResource, Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[kube(
+    group = "autoscaling.proportional.dev",
+    version = "v1",
+    kind = "ProportionalResizer",
+    namespaced,
+    shortname = "presizer",
+    category = "autoscaling",
+    status = "Status",
+    derive = "PartialEq",
+    doc = "ProportionalResizer keeps the requests and limits of one workload in proportion to the size of the cluster.",
+    printcolumn(name = "Target", type_ = "string", json_path = ".status.target"),
+    printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"),
+    printcolumn(name = "CPU", type_ = "string", json_path = ".status.cpu"),
+    printcolumn(name = "Memory", type_ = "string", json_path = ".status.memory"),
+    printcolumn(
+        name = "Ready",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].status"#
+    ),
+    printcolumn(
+        name = "Reason",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
+    ),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(
+        name = "Explanation",
+        type_ = "string",
+        json_path = ".status.explanation",
+        priority = 1
+    )
+)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = input_rules()))]
+pub struct ProportionalResizerSpec {
+    pub target_ref: TargetRef,
+    /// The containers to resize, at most 8. Every change restarts the target's pods.
+    #[schemars(
+        length(min = 1, max = MAX_CONTAINERS),
+        extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"])
+    )]
+    pub containers: Vec<Container>,
+    /// How much larger a cluster a resize provides for, as a fraction from 0 to 4. With the default,
+    /// 0.25, a resize at 100 nodes sets what 125 nodes need. More headroom means fewer rollouts.
+    #[serde(default = "default_headroom")]
+    #[schemars(range(min = 0, max = 4))]
+    pub headroom: f64,
+    /// For how long a value must be too low before it is raised, so that a burst of nodes causes one
+    /// rollout. From 0 to 3600; defaults to 30.
+    #[serde(default = "default_grow_after")]
+    #[schemars(range(min = 0, max = MAX_GROW_AFTER))]
+    pub grow_after_seconds: i64,
+    /// For how long a value must be too high before it is lowered. From 0 to 604800, a week; defaults
+    /// to 86400, a day.
+    #[serde(default = "default_shrink_after")]
+    #[schemars(range(min = 0, max = MAX_SHRINK_AFTER))]
+    pub shrink_after_seconds: i64,
+    /// If true, the resizer reports what it would set, but does not change the target.
+    #[serde(default)]
+    pub suspend: bool,
+    /// Which nodes count. By default all do, cordoned and NotReady ones too.
+    #[schemars(transform = describe_allow_empty)]
+    pub nodes: Option<Nodes>,
+    /// Objects to count besides nodes, such as pods or services, at most 4. Use each by its name under
+    /// inputsPerStep.
+    #[schemars(with = "Option<Inputs>")]
+    pub inputs: Option<Vec<InputSpec>>,
+}
+
+/// The workload to resize, in the resizer's own namespace.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetRef {
+    /// May be left out, as it is always apps/v1.
+    #[schemars(extend("enum" = ["apps/v1"]))]
+    pub api_version: Option<String>,
+    /// Deployment (the default), StatefulSet or DaemonSet.
+    #[serde(default)]
+    pub kind: WorkloadKind,
+    /// The target's name.
+    #[schemars(length(max = MAX_NAME_LENGTH), regex(pattern = NAME_PATTERN))]
+    pub name: String,
+}
+
+/// The values to manage in one container. Values that are not named here are left as they are.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": any_value("self", |value| format!("has({value})")),
+    "message": NO_VALUE,
+}]))]
+pub struct Container {
+    /// The container's name, under containers or initContainers in the pod template.
+    #[schemars(length(max = MAX_LABEL_LENGTH), regex(pattern = CONTAINER_PATTERN))]
+    pub name: String,
+    /// The requests to manage. A request is capped by a limit that the resizer does not manage.
+    pub requests: Option<Resources>,
+    /// The limits to manage. A limit is raised to its request if it would be lower.
+    pub limits: Option<Resources>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct Resources {
+    /// CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores.
+    pub cpu: Option<Formula>,
+    /// Memory: base + step * ceil(size / perStep), kept between min and max.
+    #[schemars(transform = in_bytes)]
+    pub memory: Option<Formula>,
+    /// Ephemeral storage: base + step * ceil(size / perStep), kept between min and max.
+    #[schemars(transform = in_bytes)]
+    pub ephemeral_storage: Option<Formula>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = formula_rules()))]
+pub struct Formula {
+    /// The amount before any step, such as 40m or 35Mi. Defaults to 0. With no step, the value is
+    /// this constant. Write a fraction as 500m or "0.5".
+    #[serde(default)]
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub base: Option<Value>,
+    /// The amount that each step adds, such as 0.5m or 4Mi.
+    #[serde(default)]
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub step: Option<Value>,
+    /// One step for this many nodes. May be fractional; 0 is unused.
+    #[schemars(range(min = 0))]
+    pub nodes_per_step: Option<f64>,
+    /// One step for this many allocatable cores. May be fractional; 0 is unused.
+    #[schemars(range(min = 0))]
+    pub cores_per_step: Option<f64>,
+    /// One step for this many objects, by the name of an entry in spec.inputs, such as pods: 1000. May
+    /// be fractional; 0 is unused.
+    #[schemars(extend(
+        "maxProperties" = MAX_INPUTS,
+        "additionalProperties" = { "type": "number", "minimum": 0 },
+    ))]
+    pub inputs_per_step: Option<BTreeMap<String, f64>>,
+    /// How several terms make one number of steps: Max (the default), Min or Sum.
+    pub combine: Option<Combine>,
+    /// The lowest amount. A value below it is raised at once.
+    #[serde(default)]
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub min: Option<Value>,
+    /// The highest amount; 0 means no maximum. A value above it is lowered at once, even during a
+    /// rollout.
+    #[serde(default)]
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub max: Option<Value>,
+}
+
+/// Kubernetes 1.29 ignores the `maxLength` of an amount, and prices each look at one as if it filled
+/// the whole request. So these rules and [`in_bytes`] read each amount once, and match no pattern.
+fn formula_rules() -> Value {
+    let has_term = "(has(self.nodesPerStep) && self.nodesPerStep > 0.0) \
+        || (has(self.coresPerStep) && self.coresPerStep > 0.0) \
+        || (has(self.inputsPerStep) && self.inputsPerStep.exists(name, self.inputsPerStep[name] > 0.0))";
+    let has_step = "has(self.step) && quantity(string(self.step)).asApproximateFloat() > 0.0";
+    json!([
+        { "rule": "has(self.base) || has(self.step) || has(self.min)", "message": NO_AMOUNT },
+        {
+            "rule": format!("({has_step}) == ({has_term})"),
+            "messageExpression": format!(
+                "({has_term}) ? 'nodesPerStep, coresPerStep and inputsPerStep need a step above 0' \
+                 : 'a step needs nodesPerStep, coresPerStep or one of inputsPerStep above 0'"
+            ),
+        },
+        {
+            "rule": "!has(self.min) || !has(self.max) || [quantity(string(self.max))].all(max, \
+                max.asApproximateFloat() == 0.0 || !max.isLessThan(quantity(string(self.min))))",
+            "message": "max must not be below min; 0 means no maximum",
+        },
+    ])
+}
+
+/// A CEL test of whether `test` holds for any of the six values that a container can have.
+fn any_value(container: &str, test: impl Fn(&str) -> String) -> String {
+    let fields = ["requests", "limits"].map(|field| {
+        let values = ["cpu", "memory", "ephemeral__dash__storage"]
+            .map(|resource| test(&format!("{container}.{field}.{resource}")));
+        format!("(has({container}.{field}) && ({}))", values.join(" || "))
+    });
+    fields.join(" || ")
+}
+
+fn input_rules() -> Value {
+    let any_term = |test: &str| {
+        let in_value = |value: &str| {
+            let terms = format!("{value}.inputsPerStep");
+            format!("(has({value}) && has({terms}) && {})", test.replace("TERMS", &terms))
+        };
+        format!("self.containers.exists(c, {})", any_value("c", in_value))
+    };
+    let used = any_term("i.name in TERMS && TERMS[i.name] > 0.0");
+    let unknown =
+        any_term("TERMS.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))");
+    json!([
+        {
+            "rule": format!("!has(self.inputs) || self.inputs.all(i, {used})"),
+            "message": "an input is not used; name it under inputsPerStep with a number above 0, or remove it",
+        },
+        {
+            "rule": format!("!{unknown}"),
+            "message": "inputsPerStep names an input that is not in spec.inputs",
+        },
+    ])
+}
+
+fn in_bytes(formula: &mut Schema) {
+    let rule = "type(self) == int \
+        || [quantity(self).asApproximateFloat()].all(size, size <= 0.0 || size >= 1.0)";
+    for field in ["base", "step", "min", "max"] {
+        if let Some(amount) = formula.pointer_mut(&format!("/properties/{field}")) {
+            amount["x-kubernetes-validations"] =
+                json!([{ "rule": rule, "message": LESS_THAN_A_BYTE }]);
+        }
+    }
+}
+
+fn describe_allow_empty(nodes: &mut Schema) {
+    if let Some(text) = nodes.pointer_mut("/properties/allowEmpty/description") {
+        *text = "If true, counting no node is normal. By default it is taken for a mistake in the \
+                 selector: the resizer shrinks nothing, and reports NoNodesCounted."
+            .into();
+    }
+}
+
+fn default_headroom() -> f64 {
+    Policy::DEFAULT_HEADROOM
+}
+
+fn default_grow_after() -> i64 {
+    Policy::DEFAULT_GROW_AFTER.into()
+}
+
+fn default_shrink_after() -> i64 {
+    Policy::DEFAULT_SHRINK_AFTER.into()
+}
