@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    iter,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -17,7 +16,7 @@ use prometheus::{
     core::Collector,
 };
 
-use super::series::{PREFIX, Render};
+use super::series::{Gather, PREFIX};
 
 pub(crate) struct Metrics {
     registry: Registry,
@@ -28,7 +27,7 @@ pub(crate) struct Metrics {
     leader: IntGauge,
     /// Each watch's resource and health.
     watches: Mutex<Vec<(String, Weak<AtomicBool>)>>,
-    tables: Mutex<Vec<Arc<dyn Render>>>,
+    tables: Mutex<Vec<Arc<dyn Gather>>>,
 }
 
 /// One watch's part in `watch_healthy`, which lasts until it is dropped.
@@ -58,16 +57,16 @@ impl Metrics {
         WatchGauge(healthy)
     }
 
-    pub(crate) fn add_table(&self, table: Arc<dyn Render>) {
+    pub(crate) fn add_table(&self, table: Arc<dyn Gather>) {
         self.tables.lock().push(table);
     }
 
     /// The text format, one family at a time: all scalers' series together take megabytes.
-    pub(super) fn render(&self) -> prometheus::Result<impl Iterator<Item = String> + use<>> {
+    pub(super) fn render(&self) -> impl Iterator<Item = prometheus::Result<String>> + use<> {
         self.refresh_watch_health();
-        let process = TextEncoder::new().encode_to_string(&self.registry.gather())?;
-        let tables: Vec<_> = self.tables.lock().iter().map(|table| table.render()).collect();
-        Ok(iter::once(process).chain(tables.into_iter().flatten()))
+        let tables: Vec<_> = self.tables.lock().iter().map(|table| table.gather()).collect();
+        let families = self.registry.gather().into_iter().chain(tables.into_iter().flatten());
+        families.map(|family| TextEncoder::new().encode_to_string(&[family]))
     }
 
     /// A resource is healthy if all its watches are.

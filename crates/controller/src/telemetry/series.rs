@@ -1,10 +1,9 @@
-//! The series of each object, written straight from what it last reported.
-//!
-//! The prometheus crate would first build an object for each sample and two strings for each label.
+//! The series of each object, read at scrape time from what it last reported.
 
-use std::{collections::BTreeMap, fmt::Write, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use parking_lot::Mutex;
+use prometheus::proto::{Counter, Gauge, LabelPair, Metric, MetricFamily, MetricType};
 
 pub(super) const PREFIX: &str = "proportional_scaler";
 
@@ -31,9 +30,9 @@ pub(crate) struct Row<T: 'static> {
     value: Arc<Mutex<T>>,
 }
 
-pub(crate) trait Render: Send + Sync {
-    /// The text of each family that has a sample.
-    fn render(&self) -> Box<dyn Iterator<Item = String> + Send>;
+pub(crate) trait Gather: Send + Sync {
+    /// Each family that has a sample, built only when it is asked for.
+    fn gather(&self) -> Box<dyn Iterator<Item = MetricFamily> + Send>;
 }
 
 impl<T> Table<T> {
@@ -50,23 +49,26 @@ impl<T> Table<T> {
     }
 }
 
-impl<T: Clone + Send> Render for Table<T> {
-    fn render(&self) -> Box<dyn Iterator<Item = String> + Send> {
+impl<T: Clone + Send> Gather for Table<T> {
+    fn gather(&self) -> Box<dyn Iterator<Item = MetricFamily> + Send> {
         let [namespace_label, name_label] = self.key_labels;
         let rows: Vec<_> =
             self.rows.lock().iter().map(|(key, row)| (key.clone(), row.lock().clone())).collect();
-        Box::new(self.families.iter().filter_map(move |(name, help, read)| {
-            let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
-            let mut text =
-                format!("# HELP {PREFIX}_{name} {help}\n# TYPE {PREFIX}_{name} {kind}\n");
-            let header = text.len();
+        Box::new(self.families.iter().filter_map(move |&(name, help, read)| {
+            let kind =
+                if name.ends_with("_total") { MetricType::COUNTER } else { MetricType::GAUGE };
+            let mut family = MetricFamily::default();
+            family.set_name(format!("{PREFIX}_{name}"));
+            family.set_help(help.into());
+            family.set_field_type(kind);
             for (key, row) in &rows {
                 let own = [(namespace_label, key[0].as_str()), (name_label, &key[1])];
                 read(row, &mut |labels, value| {
-                    value.inspect(|&value| write_sample(&mut text, name, [&own, labels], value));
+                    let sample = value.map(|value| sample(kind, &[&own, labels].concat(), value));
+                    family.mut_metric().extend(sample);
                 });
             }
-            (text.len() > header).then_some(text)
+            (!family.get_metric().is_empty()).then_some(family)
         }))
     }
 }
@@ -86,22 +88,24 @@ impl<T> Drop for Row<T> {
     }
 }
 
-fn write_sample(text: &mut String, name: &str, labels: [Labels<'_>; 2], value: f64) {
-    text.extend([PREFIX, "_", name]);
-    for (index, (label, content)) in labels.into_iter().flatten().enumerate() {
-        text.extend([if index == 0 { "{" } else { "," }, label, "=\""]);
-        // A stored status can hold any text.
-        for c in content.chars() {
-            match c {
-                '\n' => text.push_str("\\n"),
-                '"' | '\\' => text.extend(['\\', c]),
-                _ => text.push(c),
-            }
-        }
-        text.push('"');
+fn sample(kind: MetricType, labels: Labels<'_>, value: f64) -> Metric {
+    let pair = |&(name, value): &(&str, &str)| {
+        let mut pair = LabelPair::default();
+        pair.set_name(name.into());
+        pair.set_value(value.into());
+        pair
+    };
+    let mut metric = Metric::from_label(labels.iter().map(pair).collect());
+    if kind == MetricType::COUNTER {
+        let mut counter = Counter::default();
+        counter.set_value(value);
+        metric.set_counter(counter);
+    } else {
+        let mut gauge = Gauge::default();
+        gauge.set_value(value);
+        metric.set_gauge(gauge);
     }
-    // Writing to a string cannot fail.
-    _ = writeln!(text, "}} {value}");
+    metric
 }
 
 #[cfg(test)]
@@ -113,7 +117,8 @@ mod tests {
     }
 
     fn samples(table: &Table<&'static str>) -> Vec<String> {
-        let text: String = table.render().collect();
+        let families: Vec<_> = table.gather().collect();
+        let text = prometheus::TextEncoder::new().encode_to_string(&families).unwrap();
         text.lines().filter(|line| !line.starts_with('#')).map(String::from).collect()
     }
 

@@ -27,7 +27,7 @@ const CONNECTION_TIME: Duration = Duration::from_secs(30);
 /// An accept fails when descriptors run out, and would fail again at once.
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
 
-type Body = UnsyncBoxBody<Bytes, Infallible>;
+type Body = UnsyncBoxBody<Bytes, prometheus::Error>;
 
 pub(crate) async fn serve(listener: TcpListener, metrics: Arc<Metrics>, probes: Arc<Probes>) {
     let mut connections = VecDeque::<AbortHandle>::new();
@@ -64,7 +64,8 @@ async fn serve_connection(stream: TcpStream, metrics: Arc<Metrics>, probes: Arc<
 
 fn respond(request: &Request<Incoming>, metrics: &Metrics, probes: &Probes) -> Response<Body> {
     let text = |status, body: &str| {
-        reply(status, "text/plain; charset=utf-8", Full::from(format!("{body}\n")).boxed_unsync())
+        let body = Full::from(format!("{body}\n")).map_err(|never| match never {});
+        reply(status, "text/plain; charset=utf-8", body.boxed_unsync())
     };
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
         let mut refusal = text(StatusCode::METHOD_NOT_ALLOWED, "use GET");
@@ -79,17 +80,11 @@ fn respond(request: &Request<Incoming>, metrics: &Metrics, probes: &Probes) -> R
             Some(missing) => text(StatusCode::SERVICE_UNAVAILABLE, &missing),
             None => text(StatusCode::OK, "ok"),
         },
-        "/metrics" => match metrics.render() {
-            Ok(parts) => {
-                let frames = futures::stream::iter(parts.map(|part| Ok(Frame::data(part.into()))));
-                reply(
-                    StatusCode::OK,
-                    prometheus::TEXT_FORMAT,
-                    StreamBody::new(frames).boxed_unsync(),
-                )
-            }
-            Err(error) => text(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
-        },
+        "/metrics" => {
+            let frames = metrics.render().map(|text| Ok(Frame::data(text?.into())));
+            let body = StreamBody::new(futures::stream::iter(frames));
+            reply(StatusCode::OK, prometheus::TEXT_FORMAT, body.boxed_unsync())
+        }
         _ => text(StatusCode::NOT_FOUND, "try /metrics, /healthz or /readyz"),
     }
 }
