@@ -4,6 +4,8 @@ use http::StatusCode;
 use kube::{
     Client,
     core::{ApiResource, GroupVersionKind},
+    discovery::{Scope, pinned_kind},
+    error::DiscoveryError,
 };
 
 use super::failure::Failure;
@@ -19,19 +21,14 @@ pub(crate) async fn discover(
     client: &Client,
     gvk: &GroupVersionKind,
 ) -> Result<Option<ServedKind>, Failure> {
-    let list = if gvk.group.is_empty() {
-        client.list_core_api_resources(&gvk.version).await
-    } else {
-        client.list_api_group_resources(&gvk.api_version()).await
-    };
-    let served = match list.map_err(Failure::from) {
-        Err(failure) if failure.is(StatusCode::NOT_FOUND) => return Ok(None),
-        list => list?.resources,
-    };
-    let found = served.iter().find(|served| served.kind == gvk.kind && !served.name.contains('/'));
-    Ok(found.map(|found| ServedKind {
-        resource: ApiResource::from_gvk_with_plural(gvk, &found.name),
-        namespaced: found.namespaced,
-        has_scale: served.iter().any(|sub| sub.name.strip_suffix("/scale") == Some(&found.name)),
-    }))
+    match pinned_kind(client, gvk).await {
+        Ok((resource, abilities)) => Ok(Some(ServedKind {
+            resource,
+            namespaced: abilities.scope == Scope::Namespaced,
+            has_scale: abilities.subresources.iter().any(|(sub, _)| sub.plural == "scale"),
+        })),
+        Err(kube::Error::Discovery(DiscoveryError::MissingKind(_))) => Ok(None),
+        Err(kube::Error::Api(status)) if status.code == StatusCode::NOT_FOUND => Ok(None),
+        Err(error) => Err(error.into()),
+    }
 }
