@@ -18,8 +18,8 @@ use crate::pod_runtime::{self, PodRuntime, Silence};
 use crate::process::stdout_of;
 use crate::sandbox::Sandbox;
 use crate::{
-    AuditEntry, AuditTail, Client, HttpProxy, Kubernetes, OperatorBuilder, Output, PATIENCE,
-    Process, Proxy, Webhook, audit, kubelets, must, programs, run, skip,
+    AuditEntry, AuditTail, Client, HangingWebhook, HttpProxy, Kubernetes, OperatorBuilder, Output, PATIENCE,
+    Process, Proxy, SecondServer, Webhook, audit, kubelets, must, programs, run, skip,
 };
 
 /// Variables that could lead a child to another cluster, or to the user's own files, matched in any letter case.
@@ -238,6 +238,18 @@ impl Cluster {
     #[track_caller]
     pub fn webhook(&self, namespace: &str) -> Webhook {
         Webhook::start(self, &self.setup.credentials, namespace)
+    }
+
+    /// Makes every write in a namespace take this long, up to 10 s, and waits until the API server does so.
+    #[track_caller]
+    pub fn hanging_webhook(&self, namespace: &str, seconds: u32) -> HangingWebhook {
+        HangingWebhook::start(self, namespace, seconds)
+    }
+
+    /// Starts another API server on the same etcd, and waits until it is ready.
+    #[track_caller]
+    pub fn second_server(&self) -> SecondServer {
+        must(SecondServer::start(&self.setup, self.plane.etcd_address()))
     }
 
     /// Kills the API server. etcd keeps the data.

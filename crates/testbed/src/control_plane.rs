@@ -72,25 +72,15 @@ impl ControlPlane {
         self.api_port.address
     }
 
+    pub(crate) fn etcd_address(&self) -> SocketAddr {
+        self.etcd_port.address
+    }
+
     pub(crate) fn start_api_server(&self, setup: &Setup) -> Result<()> {
         let mut slot = self.api_server();
         ensure!(slot.is_none(), "the API server is already running");
-        let api_server = spawn_api_server(setup, self.address(), self.etcd_port.address)?;
-        let start = Instant::now();
-        while !READY_WHEN_SERVED
-            .iter()
-            .all(|path| self.admin.try_get(path).is_ok_and(|reply| reply.code == 200))
-        {
-            self.etcd.ensure_running()?;
-            api_server.ensure_running()?;
-            ensure!(
-                start.elapsed() < 2 * PATIENCE,
-                "kube-apiserver did not get ready:\n{}",
-                api_server.log_tail(20)
-            );
-            sleep(2 * POLL_INTERVAL);
-        }
-        *slot = Some(api_server);
+        let check_etcd = || self.etcd.ensure_running();
+        *slot = Some(start_api_server(setup, self.address(), self.etcd_address(), check_etcd)?);
         Ok(())
     }
 
@@ -101,6 +91,30 @@ impl ControlPlane {
     fn api_server(&self) -> MutexGuard<'_, Option<Process>> {
         self.api_server.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Waits until it is ready, or `check_etcd` fails.
+pub(crate) fn start_api_server(
+    setup: &Setup,
+    address: SocketAddr,
+    etcd: SocketAddr,
+    check_etcd: impl Fn() -> Result<()>,
+) -> Result<Process> {
+    let admin = Client::new(&setup.kubeconfig(address, setup.credentials.token(ADMIN)?))?;
+    let is_served = |path| admin.try_get(path).is_ok_and(|reply| reply.code == 200);
+    let api_server = spawn_api_server(setup, address, etcd)?;
+    let start = Instant::now();
+    while !READY_WHEN_SERVED.into_iter().all(is_served) {
+        check_etcd()?;
+        api_server.ensure_running()?;
+        ensure!(
+            start.elapsed() < 2 * PATIENCE,
+            "kube-apiserver did not get ready:\n{}",
+            api_server.log_tail(20)
+        );
+        sleep(2 * POLL_INTERVAL);
+    }
+    Ok(api_server)
 }
 
 fn spawn_etcd(setup: &Setup, address: SocketAddr) -> Result<Process> {

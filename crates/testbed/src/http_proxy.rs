@@ -26,6 +26,8 @@ use crate::{Cluster, Proxy, must};
 pub enum Handling {
     /// Passes it to the API server, and the answer back.
     Pass,
+    /// Passes it, but sends the answer's headers only with the first byte of its body, as some proxies do.
+    HoldHeaders,
     /// Passes it after a pause.
     Delay(Duration),
     /// Keeps it waiting until [`HttpProxy::handle`] gives it another handling.
@@ -200,6 +202,9 @@ impl Shared {
     ) -> Result<()> {
         match handling {
             Handling::Pass => wire::write_response(self.upstream.send(message)?, client),
+            Handling::HoldHeaders => {
+                wire::write_response(wire::await_body(self.upstream.send(message)?)?, client)
+            }
             Handling::Delay(pause) => {
                 thread::sleep(pause);
                 self.carry_out(Handling::Pass, message, client)

@@ -26,6 +26,7 @@ mod client;
 mod cluster;
 mod control_plane;
 mod credentials;
+mod hanging_webhook;
 mod http;
 mod http_proxy;
 mod kubeconfig;
@@ -38,12 +39,15 @@ mod programs;
 mod prometheus;
 mod proxy;
 mod sandbox;
+mod second_server;
 mod wait;
+mod wall_clock;
 mod webhook;
 
 pub use audit::{AuditEntry, AuditTail, ScaleWrite};
 pub use client::{Client, Condition, Kind, Node, Permission, Pod, PodState, Scaler, Workload};
 pub use cluster::{Cluster, ClusterBuilder};
+pub use hanging_webhook::HangingWebhook;
 pub use http::Response;
 pub use http_proxy::{Handling, HttpProxy, Request};
 pub use operator::{Operator, OperatorBuilder};
@@ -51,7 +55,9 @@ pub use process::{Output, Process, Signal, run, succeed};
 pub use programs::{Kubernetes, Tool, conda_program, skip};
 pub use prometheus::Prometheus;
 pub use proxy::Proxy;
+pub use second_server::SecondServer;
 pub use wait::{PATIENCE, eventually, eventually_eq, throughout, throughout_eq, within};
+pub use wall_clock::WallClock;
 pub use webhook::{Verdict, Webhook};
 
 /// Turns an error into a panic at the line of the test that caused it.

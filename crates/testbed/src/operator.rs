@@ -12,7 +12,8 @@ use ureq::tls::RootCerts;
 
 use crate::credentials::OPERATOR;
 use crate::http::loopback_agent;
-use crate::{Cluster, Process, Proxy, Response, eventually_eq, must};
+use crate::wall_clock::SharedMemory;
+use crate::{Cluster, Process, Proxy, Response, WallClock, eventually_eq, must};
 
 const ANNOUNCEMENT: &str = "serving metrics and probes";
 
@@ -24,6 +25,7 @@ pub struct OperatorBuilder<'a> {
     name: String,
     token: String,
     proxy: Option<&'a Proxy>,
+    has_own_clock: bool,
 }
 
 impl<'a> OperatorBuilder<'a> {
@@ -38,6 +40,7 @@ impl<'a> OperatorBuilder<'a> {
             name: OPERATOR.into(),
             token: cluster.token(OPERATOR).into(),
             proxy: None,
+            has_own_clock: false,
         }
     }
 
@@ -55,6 +58,12 @@ impl<'a> OperatorBuilder<'a> {
     /// Reaches the API server through a proxy.
     pub fn via(self, proxy: &'a Proxy) -> Self {
         Self { proxy: Some(proxy), ..self }
+    }
+
+    /// Reads the time of day from `clock`, and not from the machine.
+    pub fn clock(mut self, clock: &WallClock) -> Self {
+        clock.apply_to(&mut self.command);
+        Self { has_own_clock: true, ..self }
     }
 
     /// Adds arguments to `run`.
@@ -91,10 +100,9 @@ impl<'a> OperatorBuilder<'a> {
     #[track_caller]
     pub fn spawn(mut self) -> Operator {
         self.command.env("KUBECONFIG", self.cluster.kubeconfig_for(&self.token, self.proxy));
-        Operator {
-            process: self.cluster.spawn(&self.name, &mut self.command),
-            address: OnceLock::new(),
-        }
+        let process = self.cluster.spawn(&self.name, &mut self.command);
+        let _clock_memory = self.has_own_clock.then(|| SharedMemory(process.pid()));
+        Operator { process, address: OnceLock::new(), _clock_memory }
     }
 }
 
@@ -103,6 +111,7 @@ impl<'a> OperatorBuilder<'a> {
 pub struct Operator {
     process: Process,
     address: OnceLock<SocketAddr>,
+    _clock_memory: Option<SharedMemory>,
 }
 
 impl Operator {

@@ -63,6 +63,12 @@ impl Proxy {
         self.listen_and_stall(|next_id| next_id);
     }
 
+    /// Leads new connections to another server, or with `None` to its own again. Like a TCP balancer, it leaves the open
+    /// ones where they are.
+    pub fn divert(&self, server: Option<SocketAddr>) {
+        self.shared.state().diversion = server;
+    }
+
     /// Passes everything again. What a stall held back is delivered late.
     #[track_caller]
     pub fn heal(&self) {
@@ -106,6 +112,7 @@ struct State {
     clients: HashMap<u64, Arc<TcpStream>>,
     next_id: u64,
     stalled_below: u64,
+    diversion: Option<SocketAddr>,
 }
 
 impl Shared {
@@ -132,7 +139,8 @@ impl Shared {
         // On macOS an accepted socket inherits the listener's mode.
         client.set_nonblocking(false)?;
         self.await_passage(id)?;
-        let server = TcpStream::connect(self.upstream)?;
+        let upstream = self.state().diversion.unwrap_or(self.upstream);
+        let server = TcpStream::connect(upstream)?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
         thread::scope(|scope| {

@@ -16,7 +16,7 @@ use crate::credentials::Credentials;
 use crate::http::crypto;
 use crate::{Client, Workload, eventually_eq, must};
 
-const CONFIGURATIONS: &str =
+pub(crate) const CONFIGURATIONS: &str =
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
 
 /// What a [`Webhook`] does with a write.

@@ -1,7 +1,7 @@
 //! The HTTP/1.1 on both sides of the proxy.
 
 use std::fs;
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::SocketAddr;
 use std::path::Path;
 
@@ -62,6 +62,14 @@ pub(super) fn answer(code: u16, retry_after: Option<u32>, body: String) -> Resul
         response = response.header(RETRY_AFTER, seconds);
     }
     Ok(response.body(Body::builder().data(body))?)
+}
+
+/// Returns once the body has begun or ended.
+pub(super) fn await_body(response: Response<Body>) -> Result<Response<Body>> {
+    let (parts, body) = response.into_parts();
+    let mut body = BufReader::new(body.into_reader());
+    body.fill_buf()?;
+    Ok(Response::from_parts(parts, Body::builder().reader(body)))
 }
 
 /// Sends each part of the body as it comes, since a watch may never end.
