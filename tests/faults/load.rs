@@ -48,7 +48,9 @@ fn await_statuses(scene: &Scene, count: usize, field: &str, value: u32) -> Vec<V
         sleep(Duration::from_millis(250));
         let list = scene.get(&path);
         let all = list["items"].as_array().into_iter().flatten().map(|item| &item["status"]);
-        statuses = all.filter(|status| status[field] == value).cloned().collect();
+        let has_value =
+            |status: &&Value| status.pointer(&format!("/{field}")) == Some(&json!(value));
+        statuses = all.filter(has_value).cloned().collect();
         statuses.len()
     };
     eventually_eq(&format!("the scalers whose {field} is {value}"), matching, count);
@@ -174,6 +176,9 @@ fn a_flapping_node_causes_few_status_writes_and_a_crash_shortens_no_window() {
     // Most of the scalers have seen that the node is back, and have not saved it.
     flap(3);
     set_ready(false);
+    // The node is not ready, so only a cautious history has this result.
+    await_statuses(&scene, SCALERS, "history/memory/result", 3);
+    // A window that began when the node went would then end visibly early.
     sleep(Duration::from_secs(2));
     let needed = Timestamp::now();
     set_ready(true);

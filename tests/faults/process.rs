@@ -5,7 +5,7 @@ use std::{
     io::{ErrorKind, Read, Write},
     net::TcpStream,
     thread::sleep,
-    time::Duration,
+    time::Instant,
 };
 
 use testbed::{Operator, PATIENCE, Signal, Verdict, Webhook, eventually_eq, run};
@@ -98,16 +98,17 @@ fn the_http_server_bounds_headers_and_connections() {
 #[test]
 fn a_window_that_ends_during_a_freeze_waits_for_the_nodes_that_came_back() {
     let scene = Scene::new("freeze", 4);
-    let app = scene.app("web", 4, window(4));
+    let app = scene.app("web", 4, window(3600));
     let operator = scene.operator("").start();
-    scene.await_counts(&app, 4, 4);
-    scene.set_nodes(1);
-    scene.await_counts(&app, 4, 1);
+    let [freeze, thaw] = [Signal::STOP, Signal::CONT].map(|it| {
+        let operator = &operator;
+        move || operator.signal(it)
+    });
+    let ends = scene.interrupt_a_window(&app, [4, 1], freeze, thaw);
 
-    operator.signal(Signal::STOP);
-    scene.set_nodes(5);
+    let frozen = scene.set_nodes(5);
     // The window runs out meanwhile. Its timer and the new nodes are then due at once.
-    sleep(Duration::from_secs(5));
-    operator.signal(Signal::CONT);
-    scene.await_writes(&app, &[5]);
+    sleep(ends.saturating_duration_since(Instant::now()));
+    thaw();
+    scene.await_rise_without_a_cut(&app, frozen, 5);
 }

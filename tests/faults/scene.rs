@@ -1,6 +1,10 @@
 //! One test's own namespace, nodes and operators, in a cluster that it may share.
 
-use std::{ops::Deref, sync::LazyLock, time::Duration};
+use std::{
+    ops::Deref,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -108,6 +112,41 @@ impl<'a> Scene<'a> {
     pub(crate) fn await_counts(&self, app: &App, current: u32, recommended: u32) {
         let counts = json!({"currentReplicas": current, "recommendedReplicas": recommended});
         self.await_status(&app.scaler, counts);
+    }
+
+    /// Starts a scale-down window by shrinking the scene from `from` nodes to `to`, and calls
+    /// `interrupt` while it runs. Returns when it will have ended. If a loaded machine let it end
+    /// first, this calls `resume` and starts again with a longer one.
+    #[track_caller]
+    pub(crate) fn interrupt_a_window(
+        &self,
+        app: &App,
+        [from, to]: [u32; 2],
+        interrupt: impl Fn(),
+        resume: impl Fn(),
+    ) -> Instant {
+        for seconds in [2, 8, 32] {
+            let length = Duration::from_secs(seconds);
+            self.set_nodes(from as usize);
+            self.patch_spec(&app.scaler, window(seconds.cast_signed()));
+            self.await_counts(app, from, from);
+            let before = Instant::now();
+            self.set_nodes(to as usize);
+            self.await_status(&app.scaler, json!({"recommendedReplicas": to}));
+            interrupt();
+            if before.elapsed() < length {
+                return Instant::now() + length;
+            }
+            resume();
+        }
+        panic!("each window ended before it could be interrupted");
+    }
+
+    /// Waits until `app` has `replicas`, and asserts that no write since `since` has cut it.
+    #[track_caller]
+    pub(crate) fn await_rise_without_a_cut(&self, app: &App, since: Timestamp, replicas: u32) {
+        let writes = self.await_writes_where(app, |writes| writes.iter().any(|w| w.to == replicas));
+        assert!(writes.iter().all(|w| w.at < since || w.to > w.from), "{writes:#?}");
     }
 
     /// Waits for a reason of `Ready`, whose message has to contain `text`.
