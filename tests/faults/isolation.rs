@@ -136,7 +136,7 @@ fn hanging_targets_cannot_take_every_slot() {
 
     let _operator = scene.operator("request-timeout=2s").start();
     for app in &stuck {
-        scene.await_reason(&app.scaler, "ScaleFailed", "no answer from the API server within 2s");
+        scene.await_reason(&app.scaler, "ScaleFailed", "no answer from the API server within 7s");
     }
     drop(webhook);
     for app in &stuck {

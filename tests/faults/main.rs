@@ -3,8 +3,10 @@
 //! A loaded machine can delay anything, so these tests assert orderings and lower bounds on time.
 //! `make soak` measures how long a failover takes.
 
+mod admission;
 mod api_server;
 mod connecting;
+mod frozen_server;
 mod history;
 mod isolation;
 mod leadership;

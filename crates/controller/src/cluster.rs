@@ -7,6 +7,7 @@ mod discovery;
 mod failure;
 mod lease;
 mod params;
+mod pool;
 pub(crate) mod remedy;
 mod slots;
 mod term;

@@ -18,8 +18,8 @@ use crate::pod_runtime::{self, PodRuntime, Silence};
 use crate::process::stdout_of;
 use crate::sandbox::Sandbox;
 use crate::{
-    AuditEntry, AuditTail, Client, HangingWebhook, HttpProxy, Kubernetes, OperatorBuilder, Output, PATIENCE,
-    Process, Proxy, SecondServer, Webhook, audit, kubelets, must, programs, run, skip,
+    AuditEntry, AuditTail, Client, HangingWebhook, HttpProxy, Kubernetes, OperatorBuilder, Output,
+    PATIENCE, Process, Proxy, SecondServer, Webhook, audit, kubelets, must, programs, run, skip,
 };
 
 /// Variables that could lead a child to another cluster, or to the user's own files, matched in any letter case.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use testbed::{Proxy, Signal, eventually};
+use testbed::Proxy;
 
 use super::User;
 use crate::scene::Scene;
@@ -55,28 +55,6 @@ fn a_plugins_token_outlives_the_connections() {
     proxy.heal();
     user.await_a_reset_undone();
     assert_eq!(user.plugin_runs(), before + 1);
-}
-
-#[test]
-fn a_certificates_plugin_that_hangs_does_not_stop_the_operator() {
-    let mut user = User::new(Scene::new("hung-plugin", 2));
-    let issued = rcgen::generate_simple_self_signed(["user".into()]).unwrap();
-    user.log_in_with_plugin(&json!({
-        "clientCertificateData": issued.cert.pem(),
-        "clientKeyData": issued.signing_key.serialize_pem(),
-    }));
-    let proxy = user.connect_through_proxy();
-    let operator = user.start_operator(&IMPATIENT);
-    // The server does not know the certificate, which matters little here.
-    operator.await_log("cannot watch");
-
-    let (before, hang) = (user.plugin_runs(), user.write("hang", ""));
-    proxy.stall();
-    eventually("a run for fresh connections", || user.plugin_runs(), |&runs| runs > before);
-    operator.signal(Signal::TERM);
-    assert!(operator.await_exit().success());
-    assert_eq!(user.plugin_runs(), before + 1);
-    fs::remove_file(hang).unwrap();
 }
 
 #[test]

@@ -1,36 +1,58 @@
-//! kube's client, with what it lacks: timeouts, `Retry-After` and request counts.
+//! kube's client, with what it lacks: timeouts, fresh connections, `Retry-After` and request counts.
 
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{Method, Request, Response, header, response::Parts};
+use hyper_util::client::legacy::connect::capture_connection;
 use kube::{Client, client::Body, core::Status};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     connect::{Access, Connections},
     failure::Failure,
+    pool::Pool,
 };
 use crate::{error::Error, telemetry::Metrics};
 
 /// What client-go waits if a 429 names no time.
 const DEFAULT_RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// How much longer than a read a write may take: 35 s by default. Admission webhooks may hold a
+/// write until the API server gives it up, after 34 s.
+const ADMISSION_FACTOR: f64 = 3.5;
+
 struct Transport {
     connections: Arc<Connections>,
-    timeout: Duration,
+    pool: Pool,
+    timeouts: Timeouts,
     metrics: Arc<Metrics>,
 }
 
-/// A client with a pool of connections of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Timeouts {
+    pub(super) read: Duration,
+    pub(super) write: Duration,
+}
+
+/// A client with a pool of connections of its own. `timeout` is that of a read.
 pub(crate) fn client(
     access: Access,
     timeout: Duration,
     metrics: Arc<Metrics>,
 ) -> Result<Client, Error> {
+    let timeouts = Timeouts { read: timeout, write: timeout.mul_f64(ADMISSION_FACTOR) };
+    client_with(access, timeouts, metrics)
+}
+
+pub(super) fn client_with(
+    access: Access,
+    timeouts: Timeouts,
+    metrics: Arc<Metrics>,
+) -> Result<Client, Error> {
     let namespace = access.config.default_namespace.clone();
-    let transport =
-        Arc::new(Transport { connections: Connections::new(access)?, timeout, metrics });
+    let connections = Connections::new(access)?;
+    let transport = Arc::new(Transport { connections, pool: Pool::default(), timeouts, metrics });
     Ok(Client::new(tower::service_fn(move |request| transport.clone().send(request)), namespace))
 }
 
@@ -43,7 +65,7 @@ impl Transport {
         if !matches!(verb, "get" | "list") {
             return self.send_once(request, verb, &resource).await;
         }
-        let (head, deadline) = (request.into_parts().0, Instant::now() + self.timeout);
+        let (head, deadline) = (request.into_parts().0, Instant::now() + self.timeouts.read);
         loop {
             let request = Request::from_parts(head.clone(), Body::empty());
             let result = self.send_once(request, verb, &resource).await;
@@ -59,14 +81,23 @@ impl Transport {
 
     async fn send_once(
         &self,
-        request: Request<Body>,
+        mut request: Request<Body>,
         verb: &str,
         resource: &str,
     ) -> kube::Result<Response<Body>> {
-        let pool = self.connections.pool();
+        // A server that has lost etcd still accepts watches and ends them on time, and only a new
+        // connection can lead away from it. The writes that follow must not go there either.
+        if verb == "watch" {
+            self.pool.retire_all();
+        }
+        let is_read = request.method() == Method::GET;
+        let patience = if is_read { self.timeouts.read } else { self.timeouts.write };
+        let connection = capture_connection(&mut request);
         let mut code = None;
         let exchange = async {
-            let (head, body) = self.connections.send(&pool, request).await?.into_parts();
+            let reply = self.connections.send(request).await?;
+            self.pool.remember(connection, &reply);
+            let (head, body) = reply.into_parts();
             // A watch times its own stream.
             if verb == "watch" && head.status.is_success() {
                 code = Some(head.status);
@@ -79,11 +110,14 @@ impl Transport {
             }
             Ok(Response::from_parts(head, body.into()))
         };
-        let result = timeout(self.timeout, exchange).await.unwrap_or_else(|_| {
-            self.connections.replace(&pool);
-            let message = format!("no answer from the API server within {:?}", self.timeout);
+        let result = timeout(patience, exchange).await.unwrap_or_else(|_| {
+            let message = format!("no answer from the API server within {patience:?}");
             Err(self.connections.unreachable(message))
         });
+        // The idle connections are probably as dead or as sick, and each would cost another timeout.
+        if code.is_none_or(|code| code.is_server_error()) {
+            self.pool.retire_all();
+        }
         self.metrics.count_request(verb, resource, code);
         result
     }

@@ -14,12 +14,12 @@ use k8s_openapi::{
 use kube::Api;
 use tokio::{
     sync::watch::Sender,
-    time::{Instant, sleep, timeout_at},
+    time::{Instant, sleep, sleep_until, timeout_at},
 };
 
 use super::{
     backoff::{Backoff, jittered},
-    client::client,
+    client::{Timeouts, client_with},
     connect::Access,
     failure::Failure,
     params::{NAME, post_params},
@@ -70,7 +70,8 @@ impl Elector {
                 election.namespace.as_ref().unwrap_or(&cluster.config.default_namespace);
             let host = std::env::var("HOSTNAME").unwrap_or_else(|_| NAME.into());
             // Its own connections, and a timeout that leaves room for a second try.
-            let client = client(cluster.clone(), timings.claim() / 3, metrics.clone());
+            let timeouts = Timeouts { read: timings.claim() / 2, write: timings.claim() / 2 };
+            let client = client_with(cluster.clone(), timeouts, metrics.clone());
             client.map(|client| Candidate {
                 leases: Api::namespaced(client, namespace),
                 timings,
@@ -138,7 +139,9 @@ impl Candidate {
 
     async fn renew(&mut self, deadline: Instant) -> Option<Instant> {
         let renewal = async {
-            sleep(self.timings.lease_renewal()).await;
+            // Counted from the last request, like the claim, so that slow admission shortens the pause
+            // and not the time for an answer.
+            sleep_until(deadline - self.timings.claim() + self.timings.lease_renewal()).await;
             // After a pause of the whole process, both timers are due at once.
             if Instant::now() < deadline { self.attempt_until_answered().await } else { None }
         };
