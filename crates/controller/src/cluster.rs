@@ -5,12 +5,12 @@ mod client;
 mod connect;
 mod discovery;
 mod failure;
+mod leadership;
 mod lease;
 mod params;
 mod pool;
 pub(crate) mod remedy;
 mod slots;
-mod term;
 mod watch;
 
 pub(crate) use self::{
@@ -19,9 +19,9 @@ pub(crate) use self::{
     connect::find_cluster,
     discovery::{ServedKind, discover},
     failure::{Failure, one_line},
+    leadership::Leadership,
     lease::Elector,
     params::{NAME, by_name, json_patch, patch_params, post_params},
     slots::{Priority, Slot, Slots, Ticket},
-    term::Term,
     watch::{Event, Query, Versioned, Watcher},
 };

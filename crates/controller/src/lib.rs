@@ -1,11 +1,13 @@
-//! The operator: watches, one task for each scaler and resizer, leadership, metrics and probes.
+//! The operator: watches, a reconcile loop for scalers and resizers, leadership, metrics and probes.
 //!
 //! It is built in layers, and each uses only those below it:
 //!
 //! | Layer | Job |
 //! |---|---|
-//! | `scaler`, `resizer` | One kind of resource: a pure state machine, and a task that does its I/O |
-//! | `runtime` | For any kind: a task for each object, status, events, and claims on targets |
+//! | `reconcile` | The loop, on kube-runtime |
+//! | `scaler`, `resizer` | One `kind` of resource: a pure state machine, its requests and its status |
+//! | `target` | What a target is known to hold, failed writes, available pods and claims |
+//! | `report` | Status, conditions, events, history and each object's metrics |
 //! | `observe` | Nodes, workloads, HPAs and counted objects, and whether each is stale |
 //! | `cluster` | Requests, retries, request slots, watches and the Lease |
 //! | `telemetry` | Metrics and probes |
@@ -14,12 +16,16 @@ mod clock;
 mod cluster;
 mod config;
 mod error;
+mod kind;
 mod observe;
+mod reconcile;
+mod report;
 mod resizer;
-mod runtime;
 mod scaler;
+mod target;
 mod tasks;
 mod telemetry;
+mod trigger;
 
 use std::{sync::Arc, time::Duration};
 
@@ -28,11 +34,12 @@ pub use error::Error;
 use tokio::{net::TcpListener, sync::watch};
 
 use crate::{
-    cluster::{Elector, Watcher},
+    cluster::{Elector, Slots, Watcher},
     observe::{Sizes, Workloads},
-    resizer::Resizers,
-    runtime::{Runtime, Sources},
-    scaler::Scalers,
+    reconcile::Operator,
+    report::Outbox,
+    resizer::Resizer,
+    scaler::Scaler,
     tasks::Tasks,
     telemetry::{Metrics, Probes},
 };
@@ -61,22 +68,32 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     let elector = Elector::new(config.leader_election.as_ref(), cluster, timings, &metrics)?;
     let watcher = Watcher::new(client.clone(), timings, metrics.clone());
 
-    let nodes_listed = probes.require("nodes are not listed yet");
-    let sizes = Sizes::start(&watcher, &tasks.spawner(), nodes_listed);
-    let workloads = Workloads::new(&watcher, tasks.spawner());
-    let sources = || Sources::new(&sizes, &workloads);
-    let scalers = Scalers::new(client.clone(), timings, sources(), metrics.clone());
-    let resizers = Resizers::new(client, timings, sources(), &metrics);
+    let (spawner, slots, terms) = (tasks.spawner(), Slots::default(), watch::Sender::new(None));
+    let operator = Arc::new(Operator {
+        sizes: Sizes::start(&watcher, &spawner, probes.require("nodes are not listed yet")),
+        workloads: Workloads::new(&watcher, spawner.clone()),
+        outbox: Arc::new(Outbox::new(client.clone(), timings, slots.clone(), spawner.clone())),
+        leadership: terms.subscribe(),
+        timings: Arc::new(timings),
+        metrics: metrics.clone(),
+        client,
+        watcher,
+        slots,
+    });
+    let (scopes, stop) = (config.scopes(), watch::Sender::new(()));
+    reconcile::start::<Scaler>(&operator, &scopes, &probes, &spawner, &stop.subscribe());
+    reconcile::start::<Resizer>(&operator, &scopes, &probes, &spawner, &stop.subscribe());
+    spawner.spawn(telemetry::serve(listener, metrics, probes));
 
-    let terms = watch::Sender::new(None);
-    let runtime = Runtime::new(watcher, tasks.spawner(), config.scopes(), terms.subscribe());
-    runtime.serve(scalers, &probes);
-    runtime.serve(resizers, &probes);
-    tasks.spawner().spawn(telemetry::serve(listener, metrics, probes));
     let work = async {
         shutdown.await;
         tracing::info!("shutting down");
-        if tokio::time::timeout(timings.drain, runtime.stop()).await.is_err() {
+        stop.send_replace(());
+        let drained = async {
+            stop.closed().await;
+            operator.outbox.emptied().await;
+        };
+        if tokio::time::timeout(timings.drain, drained).await.is_err() {
             tracing::warn!(
                 "stopping with writes unfinished; the next leader fixes what is missing"
             );

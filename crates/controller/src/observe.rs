@@ -1,23 +1,21 @@
 //! What the watches show: slim records, totals, and whether each is stale.
 //!
-//! A user subscribes with a [`Wakeup`] and gets a feed. It reads the feed whenever it is woken, so
+//! A user subscribes with a trigger and gets a feed. It reads the feed whenever the trigger fires, so
 //! a burst of changes costs it one look.
 
 mod followers;
 mod inputs;
 mod nodes;
-mod outage;
 mod record;
 mod shared;
 mod sizes;
-mod wakeup;
+mod stale;
 mod workloads;
 
 pub(crate) use self::{
     followers::Gauge,
-    outage::{Cause, Health, Outage, Role},
     record::{Count, ObjectKey, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
-    wakeup::Wakeup,
+    stale::{Cause, Role, Stale},
     workloads::{Autoscaler, WorkloadFeed, Workloads},
 };

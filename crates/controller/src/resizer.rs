@@ -1,8 +1,8 @@
-//! ProportionalResizer: a pure state machine, and a short task that does its I/O.
+//! ProportionalResizer: a pure state machine, its requests and its status.
 
 mod endpoint;
-mod feeds;
 mod machine;
+mod messages;
 mod series;
 mod status;
 mod target;
@@ -10,100 +10,83 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
-use kube::{Client, core::ApiResource};
-use proportional_scaler_api::resizer::{Status, api_resource};
-use serde_json::Value;
+use kube::Client;
+use proportional_scaler_api::{
+    ProportionalResizer,
+    resizer::{Spec, Status},
+};
+use serde_json::value::RawValue;
 
-use self::{feeds::Feeds, machine::Machine, series::Series, target::Change};
+pub(crate) use self::machine::Resizer;
+use self::{
+    series::Counters,
+    target::{Change, Reply, Request},
+};
 use crate::{
-    clock::Now,
-    cluster::Slot,
-    config::Timings,
-    observe::Wakeup,
-    runtime::{Assignment, Controller, Event, Invalid, ObjectId, Sources},
-    telemetry::{Metrics, Table},
+    kind::{Invalid, Kind},
+    report::{Notice, Noun, ObjectId, Series},
+    target::{Feeds, Needs, Sources},
+    telemetry::Table,
+    trigger::Trigger,
 };
 
-pub(crate) struct Resizers {
-    client: Client,
-    timings: Timings,
-    sources: Sources,
-    series: Arc<Table<Series>>,
-}
+impl Kind for Resizer {
+    type Resource = ProportionalResizer;
+    type Endpoint = ();
+    type Counters = Counters;
 
-impl Resizers {
-    pub(crate) fn new(
-        client: Client,
-        timings: Timings,
-        sources: Sources,
-        metrics: &Metrics,
-    ) -> Self {
-        let series = series::table();
-        metrics.add_table(series.clone());
-        Self { client, timings, sources, series }
-    }
-}
-
-impl Controller for Resizers {
-    type Spec = Result<Feeds, Invalid>;
-    type Status = Status;
-
+    const NOUN: Noun = Noun::Resizer;
     /// Helm upgrades no CRD, so a cluster may lack this one for a long time.
     const IS_OPTIONAL: bool = true;
 
-    fn resource() -> ApiResource {
-        api_resource()
-    }
-
-    fn read_status(stored: &Value) -> Status {
-        Status::read(stored)
+    fn metrics() -> Arc<Table<Series<Status, Counters>>> {
+        series::table()
     }
 
     fn subscribe(
-        &self,
+        raw: &RawValue,
         id: &Arc<ObjectId>,
-        spec: Value,
-        scope: Option<&str>,
-        wakeup: &Wakeup,
-    ) -> Self::Spec {
-        Feeds::subscribe(&self.sources, id, spec, scope, wakeup)
+        sources: &Sources,
+        trigger: &Trigger,
+    ) -> Result<(Arc<Spec>, Feeds), Invalid> {
+        let mut spec = Spec::parse(serde_json::from_str(raw.get()).unwrap_or_default())
+            .map_err(|error| Invalid::new(error, raw, "targetRef"))?;
+        let needs = Needs {
+            // It is moved out, so that objects with equal filters share one copy.
+            nodes: mem::take(&mut spec.filter),
+            // A resize is a slow rollout anyway, so a resizer never needs to be among the first woken.
+            gauge: Box::new(|_| 0),
+            inputs: &spec.inputs,
+            target: spec.target.identity(),
+            target_kind: Some(spec.target.kind.api_resource()),
+            claims_target: !spec.suspend,
+            yields_to_autoscalers: false,
+        };
+        let feeds = sources.subscribe(needs, id, trigger);
+        Ok((Arc::new(spec), feeds))
     }
 
-    /// As for a scaler: decide, get a slot, decide again, write.
-    async fn run(&self, object: Assignment<'_, Self>) {
-        let Assignment { id: resizer, stored, mut turns, reporter } = object;
-        let series =
-            self.series.insert(&resizer.namespace, &resizer.name, Series::new(stored.clone()));
-        let mut machine = Machine::new(stored, &self.timings);
-        let mut slot: Option<Slot> = None;
+    async fn send(
+        (): &mut (),
+        client: &Client,
+        id: &ObjectId,
+        spec: &Spec,
+        request: Request,
+    ) -> Reply {
+        endpoint::send(client, &id.namespace, spec, request).await
+    }
 
-        while let Some(turn) = turns.take() {
-            let step = machine.step(&feeds::observe(&turn), Now::read());
-            let priority = step.priority();
-            if let Some(report) = step.report {
-                series.update(|series| series.status = report.status.clone());
-                reporter.publish(report);
-            }
-
-            if let (Some(((request, _), slot)), Ok(Feeds { spec, .. })) =
-                (step.request.zip(slot.take()), &turn.revision.spec)
-            {
-                let reply =
-                    slot.run(endpoint::send(&self.client, &resizer.namespace, spec, request)).await;
-                if let Some(Change { write, summary, why }) = machine.handle(reply, Now::read()) {
-                    let target = &spec.target;
-                    series.update(|series| series.count(&write));
-                    tracing::info!(%resizer, %target, changes = summary, why, "resized");
-                    reporter.events.post(Event::normal(
-                        "Resized",
-                        format!("resized {target} ({summary}): {why}"),
-                    ));
-                }
-                continue;
-            }
-            slot = turns.wait(&turn, priority, step.wake_at).await;
-        }
+    fn announce(
+        change: Change,
+        resizer: &ObjectId,
+        spec: &Spec,
+        counters: &mut Counters,
+    ) -> Option<Notice> {
+        let (Change { write, summary, why }, target) = (change, &spec.target);
+        counters.count(&write);
+        tracing::info!(%resizer, %target, changes = summary, why, "resized");
+        Some(Notice::normal("Resized", format!("resized {target} ({summary}): {why}")))
     }
 }

@@ -1,11 +1,9 @@
-//! ProportionalScaler: a pure state machine, and a short task that does its I/O.
+//! ProportionalScaler: a pure state machine, its requests and its status.
 
 mod contest;
 mod endpoint;
 mod evaluation;
-mod feeds;
 mod machine;
-mod memory;
 mod messages;
 mod series;
 mod status;
@@ -13,127 +11,101 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{mem, sync::Arc};
 
-use kube::{Client, core::ApiResource};
-use proportional_scaler_api::scaler::{Status, TargetRef};
-use serde_json::Value;
-use tokio::time::Instant;
+use kube::Client;
+use proportional_scaler_api::{
+    ProportionalScaler,
+    scaler::{self, Spec, Status},
+};
+use serde_json::value::RawValue;
 
-use self::{endpoint::Endpoint, feeds::Feeds, machine::Machine, series::Series, target::Applied};
+pub(crate) use self::machine::Scaler;
+use self::{
+    endpoint::{Discovered, Endpoint},
+    series::Counters,
+    target::{Applied, Reply, Request},
+};
 use crate::{
-    clock::Now,
-    cluster::Slot,
-    config::Timings,
-    observe::Wakeup,
-    runtime::{Assignment, Controller, Event, Invalid, ObjectId, READY, Sources},
-    telemetry::{Metrics, Table},
+    kind::{Invalid, Kind},
+    report::{Notice, Noun, ObjectId, Series},
+    target::{Feeds, Needs, Sources},
+    telemetry::Table,
+    trigger::Trigger,
 };
 
-pub(crate) struct Scalers {
-    client: Client,
-    timings: Timings,
-    sources: Sources,
-    metrics: Arc<Metrics>,
-    series: Arc<Table<Series>>,
-}
+impl Kind for Scaler {
+    type Resource = ProportionalScaler;
+    type Endpoint = Discovered;
+    type Counters = Counters;
 
-impl Scalers {
-    pub(crate) fn new(
-        client: Client,
-        timings: Timings,
-        sources: Sources,
-        metrics: Arc<Metrics>,
-    ) -> Self {
-        let series = series::table();
-        metrics.add_table(series.clone());
-        Self { client, timings, sources, metrics, series }
-    }
-}
-
-impl Controller for Scalers {
-    type Spec = Result<Feeds, Invalid>;
-    type Status = Status;
-
+    const NOUN: Noun = Noun::Scaler;
     const IS_OPTIONAL: bool = false;
 
-    fn resource() -> ApiResource {
-        proportional_scaler_api::scaler::api_resource()
-    }
-
-    fn read_status(stored: &Value) -> Status {
-        Status::read(stored)
+    fn metrics() -> Arc<Table<Series<Status, Counters>>> {
+        series::table()
     }
 
     fn subscribe(
-        &self,
+        raw: &RawValue,
         id: &Arc<ObjectId>,
-        spec: Value,
-        scope: Option<&str>,
-        wakeup: &Wakeup,
-    ) -> Self::Spec {
-        Feeds::subscribe(&self.sources, id, spec, scope, wakeup)
+        sources: &Sources,
+        trigger: &Trigger,
+    ) -> Result<(Arc<Spec>, Feeds), Invalid> {
+        let mut spec = Spec::parse(serde_json::from_str(raw.get()).unwrap_or_default())
+            .map_err(|error| Invalid::new(error, raw, "scaleTargetRef"))?;
+        // The filter is moved out, so that objects with equal filters share one copy.
+        let (nodes, spec) = (mem::take(&mut spec.filter), Arc::new(spec));
+        let gauged = spec.clone();
+        let needs = Needs {
+            nodes,
+            gauge: Box::new(move |size| gauged.policy.formula.replicas(size).into()),
+            inputs: &spec.inputs,
+            target: spec.target.identity(),
+            target_kind: match spec.target.kind {
+                scaler::Kind::BuiltIn(kind) => Some(kind.api_resource()),
+                scaler::Kind::Custom(_) => None,
+            },
+            claims_target: !spec.suspend,
+            yields_to_autoscalers: !spec.suspend && !spec.target.count_field().is_floor(),
+        };
+        let feeds = sources.subscribe(needs, id, trigger);
+        Ok((spec, feeds))
     }
 
-    /// Decide, wait for a request slot, decide again, write. The wait can be long, so the first decision
-    /// only queues for the slot, and the second one chooses what to send.
-    async fn run(&self, object: Assignment<'_, Self>) {
-        let Assignment { id, stored, mut turns, reporter } = object;
-        if stored.history.as_ref().is_some_and(|history| !history.is_readable()) {
-            tracing::warn!(scaler = %id, "status.history is damaged or too new; windows start again");
+    async fn send(
+        discovered: &mut Discovered,
+        client: &Client,
+        id: &ObjectId,
+        spec: &Spec,
+        request: Request,
+    ) -> Reply {
+        Endpoint { client, namespace: &id.namespace, discovered }.send(&spec.target, request).await
+    }
+
+    fn announce(
+        applied: Applied,
+        scaler: &ObjectId,
+        spec: &Spec,
+        counters: &mut Counters,
+    ) -> Option<Notice> {
+        let (target, write, why) =
+            (&spec.target, applied.change.write, applied.change.why.as_str());
+        let (from, to) = (write.from(), write.to());
+        counters.count(write);
+        // No event for each correction: `Contested` has already reported the fight, and the metrics
+        // count every write.
+        if applied.is_repeat {
+            tracing::debug!(%scaler, %target, from, to, why, "corrected");
+            return None;
         }
-        let series = self.series.insert(&id.namespace, &id.name, Series::new(stored.clone()));
-        let mut machine = Machine::new(stored, &self.timings);
-        let mut endpoint = Endpoint::new(&self.client, &id.namespace);
-        let (mut slot, mut woken_at): (Option<Slot>, _) = (None, None);
-
-        while let Some(turn) = turns.take() {
-            let now = Now::read();
-            let started = *woken_at.get_or_insert(now.instant);
-            let step = machine.step(&feeds::observe(&turn), now);
-            let priority = step.priority();
-
-            if let Some(report) = step.report {
-                let is_ready = report.status.condition(READY).is_some_and(|it| it.status == "True");
-                self.metrics.count_reconcile(is_ready, Instant::now() - started);
-                series.update(|series| series.status = report.status.clone());
-                reporter.publish(report);
-            }
-
-            if let (Some(((request, _), slot)), Ok(Feeds { spec, .. })) =
-                (step.request.zip(slot.take()), &turn.revision.spec)
-            {
-                let reply = slot.run(endpoint.send(&spec.target, request)).await;
-                if let Some(applied) = machine.handle(reply, spec, Now::read()) {
-                    series.update(|series| series.count(applied.change.write));
-                    announce(id, &spec.target, &applied)
-                        .into_iter()
-                        .for_each(|it| reporter.events.post(it));
-                }
-                continue;
-            }
-            woken_at = woken_at.filter(|_| priority.is_some());
-            slot = turns.wait(&turn, priority, step.wake_at).await;
-        }
+        let verb = if write.restores() { "restored" } else { "scaled" };
+        tracing::info!(%scaler, %target, from, to, why, "{verb}");
+        let message = format!("{verb} {target} from {from} to {to}: {why}");
+        Some(if write.restores() {
+            Notice::warning("ReplicasRestored", message)
+        } else {
+            Notice::normal("Scaled", message)
+        })
     }
-}
-
-/// Logs a change of the count, and returns its event.
-fn announce(scaler: &ObjectId, target: &TargetRef, applied: &Applied) -> Option<Event> {
-    let (write, why) = (applied.change.write, applied.change.why.as_str());
-    let (from, to) = (write.from(), write.to());
-    // No event for each correction: `Contested` has already reported the fight, and the metrics count
-    // every write.
-    if applied.is_repeat {
-        tracing::debug!(%scaler, %target, from, to, why, "corrected");
-        return None;
-    }
-    let verb = if write.restores() { "restored" } else { "scaled" };
-    tracing::info!(%scaler, %target, from, to, why, "{verb}");
-    let message = format!("{verb} {target} from {from} to {to}: {why}");
-    Some(if write.restores() {
-        Event::warning("ReplicasRestored", message)
-    } else {
-        Event::normal("Scaled", message)
-    })
 }

@@ -8,6 +8,6 @@ mod server;
 pub(crate) use self::{
     metrics::{Metrics, WatchGauge},
     probes::{Probes, Requirement},
-    series::{Emit, Family, Table},
+    series::{Emit, Family, Row, Table},
     server::serve,
 };

@@ -22,9 +22,9 @@ use super::{
     client::{Timeouts, client_with},
     connect::Access,
     failure::Failure,
+    leadership::Leadership,
     params::{NAME, post_params},
     remedy,
-    term::Term,
 };
 use crate::{
     config::{LeaderElection, Timings},
@@ -89,15 +89,15 @@ impl Elector {
     /// Publishes each term while `work` runs, and then releases the Lease.
     pub(crate) async fn lead_during(
         self,
-        terms: &Sender<Option<Term>>,
+        terms: &Sender<Option<Leadership>>,
         work: impl Future<Output = ()>,
     ) {
-        let publish = |term: Option<Term>| {
+        let publish = |term: Option<Leadership>| {
             self.metrics.set_leader(term.is_some());
             terms.send_replace(term);
         };
         let Some(mut candidate) = self.candidate else {
-            publish(Some(Term::endless()));
+            publish(Some(Leadership::endless()));
             return work.await;
         };
         tokio::select! {
@@ -115,7 +115,7 @@ impl Elector {
 }
 
 impl Candidate {
-    async fn campaign(&mut self, publish: impl Fn(Option<Term>)) -> ! {
+    async fn campaign(&mut self, publish: impl Fn(Option<Leadership>)) -> ! {
         loop {
             let mut expiry = loop {
                 match self.attempt_until_answered().await {
@@ -124,7 +124,7 @@ impl Candidate {
                 }
             };
             tracing::info!(identity = self.identity, "leading");
-            let term = Term::until(expiry);
+            let term = Leadership::until(expiry);
             publish(Some(term.clone()));
 
             while let Some(extended) = self.renew(expiry).await {

@@ -1,15 +1,26 @@
 //! The order of requests across all objects: changes to targets, then reports, then routine reads.
+//!
+//! Admission can hold a request for half a minute. Such a request moves from its slot to a separate
+//! allowance, of which one namespace gets only a share, so that its webhook cannot hold up the others.
 
-use std::{collections::VecDeque, future::pending, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, VecDeque},
+    pin::{Pin, pin},
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
 
+use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::{sync::oneshot, time::timeout};
 
-const REQUESTS_IN_FLIGHT: usize = 16;
-/// Slots that only changes to targets may take, so that a sudden one never waits for a report.
-const RESERVED_FOR_TARGETS: usize = 4;
-/// A request that takes longer gives up its slot, so that hanging targets cannot take them all.
+const SLOTS: usize = 16;
+/// A request that takes longer is slow.
 const PATIENCE: Duration = Duration::from_secs(1);
+const SLOW_REQUESTS: usize = 64;
+/// In slots and slow ones together, so that all can move to the allowance.
+const REQUESTS_OF_A_NAMESPACE: usize = SLOW_REQUESTS / 2;
 
 /// What a request is for, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +34,29 @@ pub(crate) enum Priority {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Slots(Arc<Mutex<[Queue; Priority::ALL.len()]>>);
+pub(crate) struct Slots(Arc<Mutex<State>>);
 
 #[derive(Default)]
-struct Queue {
-    waiting: VecDeque<oneshot::Sender<Slot>>,
-    in_flight: usize,
+struct State {
+    waiting: [VecDeque<Waiter>; Priority::ALL.len()],
+    in_slots: [usize; Priority::ALL.len()],
+    slow: usize,
+    /// Only those with a request in flight.
+    namespaces: HashMap<Arc<str>, Usage>,
 }
 
-/// A place in the queue. Dropping it gives the place up.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    in_flight: usize,
+    slow: usize,
+}
+
+struct Waiter {
+    namespace: Arc<str>,
+    slot: oneshot::Sender<Slot>,
+}
+
+/// A place in the queue, and the future of its slot. Dropping it gives the place up.
 pub(crate) struct Ticket {
     priority: Priority,
     slot: oneshot::Receiver<Slot>,
@@ -39,41 +64,68 @@ pub(crate) struct Ticket {
 
 /// The right to make one request now.
 pub(crate) struct Slot {
-    /// `None` once there is nothing to give back.
-    slots: Option<Slots>,
+    slots: Slots,
+    namespace: Arc<str>,
     priority: Priority,
+    is_slow: bool,
 }
 
 impl Priority {
     const ALL: [Self; 4] = [Self::Target, Self::Status, Self::Event, Self::Poll];
 
-    fn limit(self) -> usize {
-        REQUESTS_IN_FLIGHT - if self == Self::Target { 0 } else { RESERVED_FOR_TARGETS }
+    /// A quarter of each limit is kept for targets, so that a sudden change never waits for a report.
+    fn share_of(self, limit: usize) -> usize {
+        if self == Self::Target { limit } else { limit * 3 / 4 }
     }
 }
 
 impl Slots {
-    pub(crate) fn enqueue(&self, priority: Priority) -> Ticket {
+    pub(crate) fn enqueue(&self, priority: Priority, namespace: &Arc<str>) -> Ticket {
         let (sender, slot) = oneshot::channel();
-        self.0.lock()[priority as usize].waiting.push_back(sender);
+        let waiter = Waiter { namespace: namespace.clone(), slot: sender };
+        self.0.lock().waiting[priority as usize].push_back(waiter);
         self.admit();
         Ticket { priority, slot }
     }
 
-    /// Each priority may have one request in flight whatever the others do, so that none starves.
     fn admit(&self) {
-        let mut queues = self.0.lock();
-        let mut total: usize = queues.iter().map(|queue| queue.in_flight).sum();
-        for (priority, queue) in Priority::ALL.into_iter().zip(queues.iter_mut()) {
-            while (total < priority.limit() || queue.in_flight == 0)
-                && let Some(waiter) = queue.waiting.pop_front()
-            {
-                match waiter.send(Slot { slots: Some(self.clone()), priority }) {
-                    Ok(()) => (total, queue.in_flight) = (total + 1, queue.in_flight + 1),
-                    Err(mut unwanted) => unwanted.slots = None,
-                }
+        while let Some((priority, Waiter { namespace, slot })) = self.take_next() {
+            _ = slot.send(Slot { slots: self.clone(), namespace, priority, is_slow: false });
+        }
+    }
+
+    /// Books a slot for the first waiter that may have one.
+    fn take_next(&self) -> Option<(Priority, Waiter)> {
+        let mut state = self.0.lock();
+        loop {
+            let (priority, place) = Priority::ALL
+                .into_iter()
+                .find_map(|priority| Some((priority, state.first_in_line(priority)?)))?;
+            let waiter = state.waiting[priority as usize].remove(place)?;
+            if !waiter.slot.is_closed() {
+                state.in_slots[priority as usize] += 1;
+                state.namespaces.entry(waiter.namespace.clone()).or_default().in_flight += 1;
+                return Some((priority, waiter));
             }
         }
+    }
+}
+
+impl State {
+    fn first_in_line(&self, priority: Priority) -> Option<usize> {
+        let in_slots: usize = self.in_slots.iter().sum();
+        // Each priority may have one slot whatever the others do, so that none starves.
+        if in_slots >= priority.share_of(SLOTS) && self.in_slots[priority as usize] > 0 {
+            return None;
+        }
+        let allowance_has_room = self.slow + in_slots < priority.share_of(SLOW_REQUESTS);
+        self.waiting[priority as usize].iter().position(|waiter| {
+            let usage = self.namespaces.get(&waiter.namespace).copied().unwrap_or_default();
+            // Where requests are slow, the next will be too, and must not get stuck in its slot.
+            let may_start = usage.in_flight < priority.share_of(REQUESTS_OF_A_NAMESPACE)
+                && (usage.slow == 0 || allowance_has_room);
+            may_start || waiter.slot.is_closed()
+        })
     }
 }
 
@@ -81,50 +133,93 @@ impl Ticket {
     pub(crate) fn priority(&self) -> Priority {
         self.priority
     }
+}
 
-    /// May be cancelled and called again, until it has returned the slot.
-    pub(crate) async fn slot(&mut self) -> Slot {
-        match (&mut self.slot).await {
-            Ok(slot) => slot,
-            // The queue is gone, so the operator is ending.
-            Err(_) => pending().await,
+impl Future for Ticket {
+    type Output = Slot;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Slot> {
+        match self.slot.poll_unpin(context) {
+            Poll::Ready(Ok(slot)) => Poll::Ready(slot),
+            // If the queue is gone, the operator is ending.
+            Poll::Ready(Err(_)) | Poll::Pending => Poll::Pending,
         }
     }
 }
 
 impl Slot {
-    /// Boxed, so that a thousand objects at rest do not each carry a request's state.
-    pub(crate) fn run<T>(self, request: impl Future<Output = T>) -> impl Future<Output = T> {
-        Box::pin(async {
+    /// Boxed, so that a thousand futures that wait do not each carry a request's state.
+    pub(crate) fn run<T>(mut self, request: impl Future<Output = T>) -> impl Future<Output = T> {
+        Box::pin(async move {
             let mut request = pin!(request);
-            if let Ok(reply) = timeout(PATIENCE, &mut request).await {
-                return reply;
+            while !self.is_slow {
+                match timeout(PATIENCE, &mut request).await {
+                    Ok(reply) => return reply,
+                    Err(_) => self.move_to_allowance(),
+                }
             }
-            drop(self);
             request.await
         })
+    }
+
+    /// Keeps the slot if the allowance is full.
+    fn move_to_allowance(&mut self) {
+        {
+            let mut state = self.slots.0.lock();
+            if state.slow >= SLOW_REQUESTS {
+                return;
+            }
+            self.is_slow = true;
+            state.in_slots[self.priority as usize] -= 1;
+            state.slow += 1;
+            state.namespaces.entry(self.namespace.clone()).or_default().slow += 1;
+        }
+        self.slots.admit();
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        if let Some(slots) = self.slots.take() {
-            slots.0.lock()[self.priority as usize].in_flight -= 1;
-            slots.admit();
+        {
+            let state = &mut *self.slots.0.lock();
+            let usage = state.namespaces.entry(self.namespace.clone()).or_default();
+            usage.in_flight -= 1;
+            if self.is_slow {
+                (usage.slow, state.slow) = (usage.slow - 1, state.slow - 1);
+            } else {
+                state.in_slots[self.priority as usize] -= 1;
+            }
+            if usage.in_flight == 0 {
+                state.namespaces.remove(&self.namespace);
+            }
         }
+        self.slots.admit();
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use futures::FutureExt;
-
     use super::{Priority::*, *};
+
+    fn enqueue(slots: &Slots, count: usize, priority: Priority, namespace: &str) -> Vec<Ticket> {
+        (0..count).map(|_| slots.enqueue(priority, &namespace.into())).collect()
+    }
 
     fn admitted(tickets: &mut Vec<Ticket>) -> Vec<Slot> {
         let mut slots = Vec::new();
-        tickets.retain_mut(|ticket| ticket.slot().now_or_never().map(|s| slots.push(s)).is_none());
+        tickets.retain_mut(|ticket| ticket.now_or_never().map(|s| slots.push(s)).is_none());
         slots
+    }
+
+    /// Starts requests that never end, for as long as there is room for more.
+    fn hang(slots: &Slots, priority: Priority, namespace: &str) -> (Vec<Slot>, Vec<Ticket>) {
+        let (mut hanging, mut tickets) = (Vec::new(), enqueue(slots, 100, priority, namespace));
+        for _ in 0..10 {
+            let mut started = admitted(&mut tickets);
+            started.iter_mut().for_each(Slot::move_to_allowance);
+            hanging.append(&mut started);
+        }
+        (hanging, tickets)
     }
 
     fn count(slots: &[Slot]) -> [usize; 4] {
@@ -134,7 +229,7 @@ mod tests {
     #[test]
     fn targets_go_before_statuses_and_statuses_before_polls_but_none_starves() {
         let slots = Slots::default();
-        let enqueue = |priority| [(); 20].map(|()| slots.enqueue(priority));
+        let enqueue = |priority| enqueue(&slots, 20, priority, "a");
         let mut tickets: Vec<_> = [Poll, Status, Target].into_iter().flat_map(enqueue).collect();
         let rounds = [(); 3].map(|()| count(&admitted(&mut tickets)));
         assert_eq!(rounds[0], [3, 1, 0, 12]);
@@ -145,9 +240,33 @@ mod tests {
     #[test]
     fn a_dropped_ticket_takes_no_slot() {
         let slots = Slots::default();
-        let abandoned: Vec<_> = (0..100).map(|_| slots.enqueue(Target)).collect();
-        abandoned.into_iter().rev().for_each(drop);
-        let mut tickets = (0..100).map(|_| slots.enqueue(Target)).collect();
-        assert_eq!(admitted(&mut tickets).len(), REQUESTS_IN_FLIGHT);
+        enqueue(&slots, 100, Target, "a").into_iter().rev().for_each(drop);
+        assert_eq!(admitted(&mut enqueue(&slots, 100, Target, "a")).len(), SLOTS);
+    }
+
+    #[test]
+    fn namespaces_whose_requests_hang_get_half_of_the_allowance_each_and_no_slot() {
+        let slots = Slots::default();
+        let tenants = ["a", "b"].map(|namespace| hang(&slots, Target, namespace));
+        assert_eq!(tenants.each_ref().map(|(hanging, _)| hanging.len()), [32, 32]);
+        assert_eq!(admitted(&mut enqueue(&slots, 100, Target, "dns")).len(), SLOTS);
+    }
+
+    #[test]
+    fn statuses_that_hang_leave_room_for_the_targets_of_their_namespace() {
+        let slots = Slots::default();
+        let (statuses, _waiting) = hang(&slots, Status, "a");
+        assert_eq!((statuses.len(), hang(&slots, Target, "a").0.len()), (24, 8));
+    }
+
+    #[test]
+    fn requests_in_flight_are_bounded_and_all_room_comes_back() {
+        let slots = Slots::default();
+        let tenants = ["a", "b", "c", "d"].map(|namespace| hang(&slots, Target, namespace));
+        let in_flight: usize = tenants.iter().map(|(hanging, _)| hanging.len()).sum();
+        assert_eq!(in_flight, SLOW_REQUESTS + SLOTS);
+        drop(tenants);
+        let state = slots.0.lock();
+        assert_eq!((state.slow, state.in_slots, state.namespaces.len()), (0, [0; 4], 0));
     }
 }

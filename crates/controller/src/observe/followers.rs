@@ -5,7 +5,7 @@
 
 use scaling_core::ClusterSize;
 
-use super::wakeup::{Wakeup, WeakWakeup};
+use crate::trigger::{Trigger, WeakTrigger};
 
 /// A quick estimate of a follower's result, such as the formula's replica count. If it changes, the
 /// follower is woken at once. A wrong estimate only delays a decision, since every follower is woken
@@ -16,19 +16,19 @@ pub(crate) type Gauge = Box<dyn Fn(&ClusterSize) -> u64 + Send>;
 pub(super) struct Followers(Vec<Follower>);
 
 struct Follower {
-    wakeup: WeakWakeup,
+    trigger: WeakTrigger,
     gauge: Gauge,
     reading: Option<u64>,
     is_behind: bool,
 }
 
 impl Followers {
-    pub(super) fn add(&mut self, wakeup: &Wakeup, gauge: Gauge, size: Option<&ClusterSize>) {
+    pub(super) fn add(&mut self, trigger: &Trigger, gauge: Gauge, size: Option<&ClusterSize>) {
         if self.0.len() == self.0.capacity() {
-            self.0.retain(|follower| follower.wakeup.is_alive());
+            self.0.retain(|follower| follower.trigger.is_alive());
         }
         let reading = size.map(&gauge);
-        self.0.push(Follower { wakeup: wakeup.downgrade(), gauge, reading, is_behind: false });
+        self.0.push(Follower { trigger: trigger.downgrade(), gauge, reading, is_behind: false });
     }
 
     pub(super) fn len(&self) -> usize {
@@ -43,7 +43,7 @@ impl Followers {
             let has_moved = std::mem::replace(&mut follower.reading, reading) != reading;
             follower.is_behind = !has_moved && !concerns_all;
             if !follower.is_behind {
-                follower.wakeup.wake();
+                follower.trigger.fire();
             }
         }
     }
@@ -51,9 +51,9 @@ impl Followers {
     pub(super) fn wake_those_behind(&mut self) {
         self.0.retain_mut(|follower| {
             if std::mem::take(&mut follower.is_behind) {
-                follower.wakeup.wake();
+                follower.trigger.fire();
             }
-            follower.wakeup.is_alive()
+            follower.trigger.is_alive()
         });
     }
 }

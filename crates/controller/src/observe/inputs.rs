@@ -10,16 +10,19 @@ use kube::core::{ApiResource, GroupVersionKind};
 use parking_lot::Mutex;
 use proportional_scaler_api::Input;
 use serde::Deserialize;
-use tokio::{sync::Semaphore, time::sleep};
+use tokio::{
+    sync::{Notify, Semaphore},
+    time::sleep,
+};
 
 use super::{
-    outage::{Cause, Health},
     shared::{Share, SharedWatches},
-    wakeup::{Subscribers, Wakeup},
+    stale::{Cause, Stale},
 };
 use crate::{
     cluster::{Backoff, Event, Failure, Query, ServedKind, Versioned, Watcher, discover, remedy},
     tasks::Spawner,
+    trigger::{Subscribers, Trigger},
 };
 
 /// Each input is a connection and a filter that the API server must run on every change.
@@ -49,7 +52,7 @@ struct Selection {
 pub(super) struct Counted {
     /// `None` before the first complete list.
     pub(super) count: Option<u64>,
-    pub(super) health: Health,
+    pub(super) stale: Option<Stale>,
     /// How many objects the list under way has shown.
     listed: u64,
     subscribers: Subscribers,
@@ -83,7 +86,7 @@ impl Inputs {
         &self,
         input: &Input,
         namespace: &str,
-        wakeup: &Wakeup,
+        trigger: &Trigger,
     ) -> Share<Counted> {
         let selection = Selection {
             gvk: input.gvk.clone(),
@@ -91,16 +94,16 @@ impl Inputs {
             labels: input.selector.clone(),
             fields: input.field_selector(),
         };
-        self.share(&selection, wakeup)
+        self.share(&selection, trigger)
     }
 
-    fn share(&self, selection: &Selection, wakeup: &Wakeup) -> Share<Counted> {
+    fn share(&self, selection: &Selection, trigger: &Trigger) -> Share<Counted> {
         let counted = self.0.watches.share(
             selection,
             || Counted::new(&selection.gvk.kind),
             |counted| self.clone().count(selection.clone(), counted),
         );
-        counted.lock().subscribers.add(wakeup);
+        counted.lock().subscribers.add(trigger);
         counted
     }
 
@@ -148,15 +151,15 @@ impl Inputs {
 
     /// A kind that has no namespace is counted once, for its users in all namespaces.
     async fn mirror(&self, whole: &Selection, counted: &Mutex<Counted>) {
-        let changed = Wakeup::default();
-        let whole = self.share(whole, &changed);
+        let (trigger, changed) = Trigger::notifying();
+        let whole = self.share(whole, &trigger);
         loop {
             {
                 let (whole, mut counted) = (whole.lock(), counted.lock());
-                (counted.count, counted.health) = (whole.count, whole.health.clone());
+                (counted.count, counted.stale) = (whole.count, whole.stale.clone());
             }
             wake_and_rest(counted).await;
-            changed.wait().await;
+            changed.notified().await;
         }
     }
 
@@ -181,16 +184,16 @@ impl Inputs {
             metadata_only: true,
             ..Query::new(resource.clone(), selection.namespace.clone())
         };
-        let (mut watch, changed) = (self.0.watcher.watch(query, false), Wakeup::default());
+        let (mut watch, changed) = (self.0.watcher.watch(query, false), Notify::new());
         let mut handle = |event: Event<Object>| {
             if counted.lock().handle(event, &resource) {
-                changed.wake();
+                changed.notify_one();
             }
         };
         let follow = async { while !watch.attempt(&mut handle).await.is(StatusCode::NOT_FOUND) {} };
         let announce = async {
             loop {
-                changed.wait().await;
+                changed.notified().await;
                 wake_and_rest(counted).await;
             }
         };
@@ -204,7 +207,7 @@ impl Inputs {
 async fn wake_and_rest(counted: &Mutex<Counted>) {
     let users = {
         let mut counted = counted.lock();
-        counted.subscribers.wake();
+        counted.subscribers.fire();
         counted.subscribers.count()
     };
     sleep(REST_FOR_EACH_USER.saturating_mul(users.try_into().unwrap_or(u32::MAX))).await;
@@ -212,13 +215,13 @@ async fn wake_and_rest(counted: &Mutex<Counted>) {
 
 impl Counted {
     fn new(kind: &str) -> Self {
-        let (health, subscribers) = (Health::listing(kind), Subscribers::default());
-        Self { count: None, health, listed: 0, subscribers }
+        let (stale, subscribers) = (Some(Stale::listing(kind)), Subscribers::default());
+        Self { count: None, stale, listed: 0, subscribers }
     }
 
     fn report(&mut self, resource: &str, cause: Cause, message: String) {
-        if self.health.set(resource, cause, message) {
-            self.subscribers.wake();
+        if Stale::new(resource, cause, &message).supersede(&mut self.stale) {
+            self.subscribers.fire();
         }
     }
 
@@ -232,8 +235,10 @@ impl Counted {
             Event::Added(_) => self.count = before.map(|count| count + 1),
             Event::Deleted(_) => self.count = before.map(|count| count.saturating_sub(1)),
             Event::Modified(_) => {}
-            Event::Failed(failure) => return self.health.fail(resource, &failure),
-            Event::CaughtUp => return self.health.recover(),
+            Event::Failed(failure) => {
+                return Stale::failed(resource, &failure).supersede(&mut self.stale);
+            }
+            Event::CaughtUp => return self.stale.take().is_some(),
         }
         self.count != before
     }

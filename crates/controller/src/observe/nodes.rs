@@ -8,21 +8,24 @@ use kube::core::ApiResource;
 use parking_lot::Mutex;
 use proportional_scaler_api::NodeObject;
 use scaling_core::{Census, ClusterSize, NodeChange, NodeFilter, Tally};
+use tokio::sync::Notify;
 
 use super::{
     followers::{Followers, Gauge},
-    outage::Health,
-    wakeup::Wakeup,
+    stale::Stale,
 };
-use crate::cluster::{Event, Versioned};
+use crate::{
+    cluster::{Event, Versioned},
+    trigger::Trigger,
+};
 
 pub(super) struct Nodes {
     pub(super) resource: ApiResource,
     census: Census,
     is_listed: bool,
     /// Woken when a total changes, so that the followers that were not woken at once are woken later.
-    pub(super) changed: Wakeup,
-    health: Health,
+    pub(super) changed: Arc<Notify>,
+    stale: Option<Stale>,
     totals: HashMap<NodeFilter, (Tally, Arc<Mutex<Totals>>)>,
 }
 
@@ -30,7 +33,7 @@ pub(super) struct Nodes {
 pub(super) struct Totals {
     /// `None` before the first complete list.
     pub(super) size: Option<Arc<ClusterSize>>,
-    pub(super) health: Health,
+    pub(super) stale: Option<Stale>,
     followers: Followers,
 }
 
@@ -43,9 +46,9 @@ impl Versioned for NodeObject {
 impl Nodes {
     pub(super) fn new() -> Self {
         let resource = ApiResource::erase::<Node>(&());
-        let health = Health::listing(&resource.plural);
+        let stale = Some(Stale::listing(&resource.plural));
         let (census, changed, totals) = Default::default();
-        Self { resource, census, is_listed: false, changed, health, totals }
+        Self { resource, census, is_listed: false, changed, stale, totals }
     }
 
     /// A new filter is counted from memory. Its totals are dropped after their last user.
@@ -53,7 +56,7 @@ impl Nodes {
         &mut self,
         filter: NodeFilter,
         gauge: Gauge,
-        wakeup: &Wakeup,
+        trigger: &Trigger,
     ) -> Arc<Mutex<Totals>> {
         if !self.totals.contains_key(&filter) {
             self.drop_unused_totals();
@@ -61,11 +64,11 @@ impl Nodes {
         let (_, totals) = self.totals.entry(filter).or_insert_with_key(|filter| {
             let tally = self.census.count(filter);
             let size = self.is_listed.then(|| Arc::new(tally.size().clone()));
-            let (health, followers) = (self.health.clone(), Followers::default());
-            (tally, Arc::new(Mutex::new(Totals { size, health, followers })))
+            let (stale, followers) = (self.stale.clone(), Followers::default());
+            (tally, Arc::new(Mutex::new(Totals { size, stale, followers })))
         });
         let Totals { size, followers, .. } = &mut *totals.lock();
-        followers.add(wakeup, gauge, size.as_deref());
+        followers.add(trigger, gauge, size.as_deref());
         totals.clone()
     }
 
@@ -98,11 +101,11 @@ impl Nodes {
                 self.apply(change);
             }
             Event::Failed(failure) => {
-                self.health.fail(&self.resource, &failure);
+                Stale::failed(&self.resource, &failure).supersede(&mut self.stale);
                 self.publish();
             }
             Event::CaughtUp => {
-                self.health.recover();
+                self.stale = None;
                 self.publish();
             }
         }
@@ -119,12 +122,12 @@ impl Nodes {
         self.drop_unused_totals();
         for (tally, totals) in self.totals.values() {
             let (size, mut totals) = (self.is_listed.then(|| tally.size()), totals.lock());
-            if totals.size.as_deref() != size || totals.health != self.health {
-                let concerns_all = totals.health != self.health
+            if totals.size.as_deref() != size || totals.stale != self.stale {
+                let concerns_all = totals.stale != self.stale
                     || totals.size.as_deref().map(bounds) != size.map(bounds);
-                (totals.size, totals.health) = (size.cloned().map(Arc::new), self.health.clone());
+                (totals.size, totals.stale) = (size.cloned().map(Arc::new), self.stale.clone());
                 totals.followers.announce(size, concerns_all);
-                self.changed.wake();
+                self.changed.notify_one();
             }
         }
     }
@@ -144,7 +147,7 @@ mod tests {
     use serde_json::json;
 
     use super::{Event::*, *};
-    use crate::{cluster::Failure, observe::Role};
+    use crate::cluster::Failure;
 
     fn node(name: &str) -> NodeObject {
         let status = json!({ "conditions": [{ "type": "Ready", "status": "True" }] });
@@ -157,21 +160,21 @@ mod tests {
 
     fn count_and_staleness(totals: &Mutex<Totals>) -> (Option<u64>, bool) {
         let totals = totals.lock();
-        (totals.size.as_ref().map(|s| s.nodes), totals.health.outage(|| Role::Nodes).is_some())
+        (totals.size.as_ref().map(|s| s.nodes), totals.stale.is_some())
     }
 
     #[test]
     fn only_a_complete_list_counts_and_a_heartbeat_wakes_nothing() {
-        let (mut nodes, wakeup) = (Nodes::new(), Wakeup::default());
-        let totals = nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes), &wakeup);
+        let (mut nodes, (trigger, has_fired)) = (Nodes::new(), Trigger::watched());
+        let totals = nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes), &trigger);
         feed(&mut nodes, [ListStarted, Listed(node("a")), Listed(node("b"))]);
         assert_eq!(count_and_staleness(&totals), (None, true));
         feed(&mut nodes, [ListDone, CaughtUp]);
         assert_eq!(count_and_staleness(&totals), (Some(2), false));
-        assert!(wakeup.was_woken());
+        assert!(has_fired());
 
         feed(&mut nodes, [Modified(node("a"))]);
-        assert!(!wakeup.was_woken());
+        assert!(!has_fired());
 
         let failed = || Failed(Failure::unanswered("cut"));
         feed(&mut nodes, [failed(), ListStarted, Listed(node("gone")), failed()]);
@@ -185,28 +188,29 @@ mod tests {
 
     #[test]
     fn a_follower_whose_gauge_stands_still_is_woken_after_the_others() {
-        let (mut nodes, wakeup) = (Nodes::new(), Wakeup::default());
+        let (mut nodes, (trigger, has_fired)) = (Nodes::new(), Trigger::watched());
         let _totals =
-            nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes / 3), &wakeup);
+            nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes / 3), &trigger);
         feed(&mut nodes, [ListStarted, Listed(node("a")), ListDone, CaughtUp]);
-        assert!(wakeup.was_woken());
+        assert!(has_fired());
 
         feed(&mut nodes, [Added(node("b"))]);
-        assert!(!wakeup.was_woken());
+        assert!(!has_fired());
         nodes.wake_those_behind();
-        assert!(wakeup.was_woken());
+        assert!(has_fired());
 
         feed(&mut nodes, [Added(node("c"))]);
-        assert!(wakeup.was_woken());
+        assert!(has_fired());
         nodes.wake_those_behind();
-        assert!(!wakeup.was_woken());
+        assert!(!has_fired());
     }
 
     #[test]
     fn equal_filters_share_totals_that_go_with_their_last_user() {
-        let (mut nodes, wakeup) = (Nodes::new(), Wakeup::default());
-        let users = [(); 2]
-            .map(|()| nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes), &wakeup));
+        let (mut nodes, (trigger, _)) = (Nodes::new(), Trigger::watched());
+        let users = [(); 2].map(|()| {
+            nodes.subscribe(NodeFilter::default(), Box::new(|size| size.nodes), &trigger)
+        });
         assert!(Arc::ptr_eq(&users[0], &users[1]));
         drop(users);
         feed(&mut nodes, [Added(node("a"))]);

@@ -12,14 +12,14 @@ use super::{
     followers::Gauge,
     inputs::{Counted, Inputs},
     nodes::{Nodes, Totals},
-    outage::{Outage, Role},
     shared::Share,
-    wakeup::Wakeup,
+    stale::{Role, Stale},
 };
 use crate::{
     cluster::{Event, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
+    trigger::Trigger,
 };
 
 /// How long a status may lag behind the nodes when its result has not changed: 100 ms with 100
@@ -71,26 +71,26 @@ impl Sizes {
         gauge: Gauge,
         inputs: &[Input],
         namespace: &str,
-        wakeup: &Wakeup,
+        trigger: &Trigger,
     ) -> SizeFeed {
-        let count = |input| self.inputs.subscribe(input, namespace, wakeup);
+        let count = |input| self.inputs.subscribe(input, namespace, trigger);
         SizeFeed {
-            nodes: self.nodes.lock().subscribe(filter, gauge, wakeup),
+            nodes: self.nodes.lock().subscribe(filter, gauge, trigger),
             inputs: inputs.iter().map(|input| (input.name.clone(), count(input))).collect(),
         }
     }
 }
 
 impl SizeFeed {
-    /// Adds the watches that are stale to `outages`.
-    pub(crate) fn read(&self, outages: &mut Vec<Outage>) -> Size {
+    /// Adds the watches that are stale to `stale`.
+    pub(crate) fn read(&self, stale: &mut Vec<Stale>) -> Size {
         let nodes = self.nodes.lock();
-        outages.extend(nodes.health.outage(|| Role::Nodes));
+        stale.extend(nodes.stale.as_ref().map(|it| it.in_role(Role::Nodes)));
         let has_nodes = nodes.size.is_some();
         let mut totals = nodes.size.clone().unwrap_or_default();
         for (name, input) in &self.inputs {
             let input = input.lock();
-            outages.extend(input.health.outage(|| Role::Input(name.clone())));
+            stale.extend(input.stale.as_ref().map(|it| it.in_role(Role::Input(name.clone()))));
             Arc::make_mut(&mut totals)
                 .inputs
                 .extend(input.count.map(|count| (name.clone(), count)));
@@ -106,7 +106,7 @@ impl SizeFeed {
 async fn refresh_figures(nodes: Arc<Mutex<Nodes>>) {
     let changed = nodes.lock().changed.clone();
     loop {
-        changed.wait().await;
+        changed.notified().await;
         let followers = nodes.lock().follower_count().try_into().unwrap_or(u32::MAX);
         sleep(LAG_FOR_EACH_FOLLOWER.saturating_mul(followers).min(LONGEST_LAG)).await;
         nodes.lock().wake_those_behind();

@@ -9,14 +9,14 @@ use std::{
 use kube::core::ApiResource;
 
 use super::{
-    outage::{Health, Outage, Role},
     record::{ObjectKey, Owner, Record, Workload},
     shared::{Share, SharedWatches},
-    wakeup::{Subscribers, Wakeup},
+    stale::{Role, Stale},
 };
 use crate::{
     cluster::{Event, Query, Watcher},
     tasks::Spawner,
+    trigger::{Subscribers, Trigger},
 };
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ pub(crate) struct Autoscaler {
 
 struct Cache {
     resource: ApiResource,
-    health: Health,
+    stale: Option<Stale>,
     records: HashMap<ObjectKey, Arc<Record>>,
     /// The list under way.
     staged: HashMap<ObjectKey, Arc<Record>>,
@@ -63,7 +63,7 @@ impl Workloads {
         resource: ApiResource,
         scope: Option<&str>,
         key: ObjectKey,
-        wakeup: &Wakeup,
+        trigger: &Trigger,
     ) -> WorkloadFeed {
         let query = Query::new(resource, scope.map(String::from));
         let cache = self.watches.share(
@@ -71,7 +71,7 @@ impl Workloads {
             || Cache::new(query.resource.clone()),
             |cache| self.watcher.watch(query.clone(), false).run(move |it| cache.lock().handle(it)),
         );
-        cache.lock().subscribe(key.clone(), wakeup);
+        cache.lock().subscribe(key.clone(), trigger);
         WorkloadFeed { cache, key }
     }
 }
@@ -86,23 +86,23 @@ impl WorkloadFeed {
         self.cache.lock().autoscaler_of(&self.key)
     }
 
-    pub(crate) fn outage(&self, role: Role) -> Option<Outage> {
-        self.cache.lock().health.outage(|| role)
+    pub(crate) fn stale(&self, role: Role) -> Option<Stale> {
+        self.cache.lock().stale.as_ref().map(|stale| stale.in_role(role))
     }
 }
 
 impl Cache {
     fn new(resource: ApiResource) -> Self {
         let (records, staged, autoscaled, subscribers) = Default::default();
-        let health = Health::listing(&resource.plural);
-        Self { resource, health, records, staged, autoscaled, last_count_version: 0, subscribers }
+        let stale = Some(Stale::listing(&resource.plural));
+        Self { resource, stale, records, staged, autoscaled, last_count_version: 0, subscribers }
     }
 
-    fn subscribe(&mut self, key: ObjectKey, wakeup: &Wakeup) {
+    fn subscribe(&mut self, key: ObjectKey, trigger: &Trigger) {
         if self.subscribers.len() == self.subscribers.capacity() {
             self.subscribers.retain(|_, subscribers| subscribers.count() > 0);
         }
-        self.subscribers.entry(key).or_default().add(wakeup);
+        self.subscribers.entry(key).or_default().add(trigger);
     }
 
     fn autoscaler_of(&self, key: &ObjectKey) -> Option<Autoscaler> {
@@ -138,11 +138,13 @@ impl Cache {
                 self.replace(object.key(&self.resource), None);
                 false
             }
-            Event::Failed(failure) => self.health.fail(&self.resource, &failure),
-            Event::CaughtUp => self.health.recover(),
+            Event::Failed(failure) => {
+                Stale::failed(&self.resource, &failure).supersede(&mut self.stale)
+            }
+            Event::CaughtUp => self.stale.take().is_some(),
         };
         if concerns_all {
-            self.subscribers.values().for_each(Subscribers::wake);
+            self.subscribers.values().for_each(Subscribers::fire);
         }
     }
 
@@ -163,7 +165,7 @@ impl Cache {
     }
 
     fn replace(&mut self, key: ObjectKey, record: Option<Record>) {
-        let wake = |key| self.subscribers.get(key).inspect(|subscribers| subscribers.wake());
+        let wake = |key| self.subscribers.get(key).inspect(|subscribers| subscribers.fire());
         let was_scaling = self.records.remove(&key).and_then(|old| old.scales.clone());
         let is_scaling = record.as_ref().and_then(|new| new.scales.clone());
         [&key].into_iter().chain(&was_scaling).chain(&is_scaling).for_each(|key| _ = wake(key));
@@ -189,20 +191,21 @@ mod tests {
             .unwrap()
     }
 
-    fn subscribed(kind: BuiltInKind) -> (Cache, ObjectKey, Wakeup) {
-        let (mut cache, wakeup) = (Cache::new(kind.api_resource()), Wakeup::default());
+    fn subscribed(kind: BuiltInKind) -> (Cache, ObjectKey, Trigger, impl Fn() -> bool) {
+        let (mut cache, (trigger, has_fired)) =
+            (Cache::new(kind.api_resource()), Trigger::watched());
         let key = ObjectKey::new("a", "Deployment.apps/dns");
-        cache.subscribe(key.clone(), &wakeup);
-        (cache, key, wakeup)
+        cache.subscribe(key.clone(), &trigger);
+        (cache, key, trigger, has_fired)
     }
 
     #[test]
     fn the_count_version_shows_every_change_of_the_count_and_no_other() {
-        let (mut cache, key, wakeup) = subscribed(BuiltInKind::Deployment);
+        let (mut cache, key, _trigger, has_fired) = subscribed(BuiltInKind::Deployment);
         let mut modify = |replicas: u32, available: u32| {
             let status = json!({ "replicas": 9, "availableReplicas": available });
             cache.handle(Event::Modified(object("dns", json!({ "replicas": replicas }), status)));
-            (cache.records[&key].count_version, wakeup.was_woken())
+            (cache.records[&key].count_version, has_fired())
         };
         let (first, _) = modify(3, 3);
         assert_eq!(modify(3, 3), (first, false));
@@ -213,11 +216,12 @@ mod tests {
 
     #[test]
     fn an_hpa_wakes_the_users_of_the_workload_that_it_takes_or_leaves() {
-        let (mut cache, key, wakeup) = subscribed(BuiltInKind::HorizontalPodAutoscaler);
+        let (mut cache, key, _trigger, has_fired) =
+            subscribed(BuiltInKind::HorizontalPodAutoscaler);
         let mut point_at = |name: &str| {
             let spec = json!({ "scaleTargetRef": { "kind": "Deployment", "name": name } });
             cache.handle(Event::Modified(object("hpa", spec, json!({}))));
-            (cache.autoscaler_of(&key).map(|hpa| hpa.name), wakeup.was_woken())
+            (cache.autoscaler_of(&key).map(|hpa| hpa.name), has_fired())
         };
         assert_eq!(point_at("web"), (None, false));
         assert_eq!(point_at("dns"), (Some("hpa".into()), true));

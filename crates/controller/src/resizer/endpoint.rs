@@ -4,13 +4,13 @@ use kube::{Api, Client, api::Patch, core::DynamicObject};
 use proportional_scaler_api::{Readiness, resizer::Spec};
 
 use super::{
-    status::not_found,
+    messages::not_found,
     target::{Reply, Request},
     template::Template,
 };
 use crate::{
     cluster::{Failure, by_name, patch_params},
-    runtime::{FailedRequest, ReadError},
+    target::{FailedRequest, ReadError},
 };
 
 pub(super) async fn send(client: &Client, namespace: &str, spec: &Spec, request: Request) -> Reply {

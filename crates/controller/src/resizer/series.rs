@@ -9,18 +9,17 @@ use scaling_core::{
 };
 
 use crate::{
-    runtime::emit_conditions,
+    report::{Series, emit_conditions},
     telemetry::{Emit, Family, Table},
 };
 
-#[derive(Clone)]
-pub(super) struct Series {
-    pub(super) status: Arc<Status>,
+#[derive(Clone, Default)]
+pub(crate) struct Counters {
     growths: u64,
     shrinks: u64,
 }
 
-const FAMILIES: &[Family<Series>] = &[
+const FAMILIES: &[Family<Series<Status, Counters>>] = &[
     ("resizer_current", "The value in the pod template, in cores or bytes.", |it, emit| {
         emit_values(it.status.current.as_ref(), emit);
     }),
@@ -34,20 +33,16 @@ const FAMILIES: &[Family<Series>] = &[
         emit_conditions(&it.status.conditions, emit);
     }),
     ("resizer_resizes_total", "Changes made to the pod template.", |it, emit| {
-        emit(&[("direction", "up")], Some(it.growths as f64));
-        emit(&[("direction", "down")], Some(it.shrinks as f64));
+        emit(&[("direction", "up")], Some(it.counters.growths as f64));
+        emit(&[("direction", "down")], Some(it.counters.shrinks as f64));
     }),
 ];
 
-pub(super) fn table() -> Arc<Table<Series>> {
+pub(super) fn table() -> Arc<Table<Series<Status, Counters>>> {
     Table::new(["resizer_namespace", "resizer"], FAMILIES)
 }
 
-impl Series {
-    pub(super) fn new(status: Arc<Status>) -> Self {
-        Self { status, growths: 0, shrinks: 0 }
-    }
-
+impl Counters {
     pub(super) fn count(&mut self, write: &Write) {
         match write.direction() {
             Direction::Up => self.growths += 1,

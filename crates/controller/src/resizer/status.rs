@@ -1,50 +1,36 @@
-//! From what a step found to a status, and the messages that only a resizer has.
+//! A resizer's status and history, as the reports of any kind need them.
 
 use jiff::Timestamp;
 use proportional_scaler_api::{
-    Readiness,
-    resizer::{Spec, Status, TargetRef},
+    Condition,
+    resizer::{Spec, Status, StoredHistory, TargetRef},
 };
 use scaling_core::{
-    LimitReason, Quantity,
-    resize::{Decision, Field, Recommendation, Resource, Values},
+    Quantity,
+    resize::{Decision, Field, History, Recommendation, Resource, Values},
 };
+use serde_json::value::RawValue;
 
 use super::template::Template;
 use crate::{
     clock::whole_second_after,
     observe::Size,
-    runtime::{Invalid, Ready, Urgency, conditions, figure, urgency_of_conditions},
+    report::{self, Common, Draft, Ready, Urgency, figure},
 };
 
-/// A status without its conditions and its history.
-pub(super) struct Draft {
-    status: Status,
-    pub(super) ready: Ready,
-    /// Set once there are amounts: what limits them, if anything.
-    limit: Option<Option<LimitReason>>,
-}
-
-impl Draft {
-    pub(super) fn invalid(invalid: &Invalid) -> Self {
-        let mut status = Status::default();
-        status.target.clone_from(&invalid.target);
-        Self { status, ready: Ready::invalid(&invalid.error), limit: None }
-    }
-
-    pub(super) fn new(spec: &Spec, size: &Size, template: Option<&Template>, ready: Ready) -> Self {
-        let mut status = Status {
-            target: Some(spec.target.to_string()),
-            nodes: size.has_nodes.then(|| figure(size.totals.nodes)),
-            cores: size.has_nodes.then(|| figure(size.totals.cores)),
-            inputs: size
-                .totals
-                .inputs
-                .iter()
-                .map(|(name, &count)| (name.clone(), figure(count)))
-                .collect(),
-            ..Status::default()
-        };
+impl Draft<Status> {
+    pub(super) fn of_resizer(
+        spec: &Spec,
+        size: &Size,
+        template: Option<&Template>,
+        ready: Ready,
+    ) -> Self {
+        let mut draft = Self::new(Some(spec.target.to_string()), ready);
+        let status = &mut draft.status;
+        status.nodes = size.has_nodes.then(|| figure(size.totals.nodes));
+        status.cores = size.has_nodes.then(|| figure(size.totals.cores));
+        status.inputs =
+            size.totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
         if let Some(template) = template {
             let mut current = template.values.clone();
             current.retain(|key, _| spec.policy.formulas.contains_key(key));
@@ -52,7 +38,7 @@ impl Draft {
                 (total(&current, Resource::Cpu), total(&current, Resource::Memory));
             status.current = Some(current);
         }
-        Self { status, ready, limit: None }
+        draft
     }
 
     /// For a resizer that does not write. `why_not` ends the explanation.
@@ -62,27 +48,13 @@ impl Draft {
         why_not: &str,
     ) -> Self {
         self.set_amounts(recommendation);
-        self.status.explanation = Some(format!("{recommendation}; not applied ({why_not})"));
-        self.limit = Some(recommendation.limit());
-        self
+        self.explained(format!("{recommendation}; not applied ({why_not})"), recommendation.limit())
     }
 
     pub(super) fn deciding(mut self, decision: &Decision<'_>) -> Self {
         self.set_amounts(decision.recommendation());
         self.status.next_change_time = decision.next_change().map(whole_second_after);
-        self.status.explanation = Some(decision.to_string());
-        self.limit = Some(decision.limit());
-        self
-    }
-
-    pub(super) fn finish(self, generation: i64, previous: &Status, now: Timestamp) -> Status {
-        let Self { mut status, ready, limit } = self;
-        let explanation = status.explanation.get_or_insert_with(|| ready.message.clone());
-        let limit =
-            limit.map(|limit| (limit, limit.map_or("nothing holds a value back", |_| explanation)));
-        status.conditions = conditions(&ready, limit, generation, &previous.conditions, now);
-        status.observed_generation = generation;
-        status
+        self.explained(decision.to_string(), decision.limit())
     }
 
     fn set_amounts(&mut self, recommendation: &Recommendation<'_>) {
@@ -91,18 +63,70 @@ impl Draft {
     }
 }
 
-/// How soon the change from `before` to `after` must be written, apart from the history. The needed
-/// and recommended amounts move with every node, so they count as figures.
-pub(super) fn urgency(before: &Status, after: &Status) -> Urgency {
-    let facts = |it: &Status| (it.observed_generation, it.last_resize_time);
-    let urgency = if facts(before) != facts(after) || before.current != after.current {
-        Urgency::Prompt
-    } else if before.next_change_time != after.next_change_time {
-        Urgency::Routine
-    } else {
-        Urgency::Figures
-    };
-    urgency.max(urgency_of_conditions(&before.conditions, &after.conditions))
+impl report::Status for Status {
+    type History = History;
+
+    const NOTHING_HELD: &str = "nothing holds a value back";
+
+    fn from_raw(stored: &RawValue) -> Self {
+        Self::read(&serde_json::from_str(stored.get()).unwrap_or_default())
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
+    fn last_change(&self) -> Option<Timestamp> {
+        self.last_resize_time
+    }
+
+    fn history(&self) -> Option<&StoredHistory> {
+        self.history.as_ref()
+    }
+
+    fn common(&mut self) -> Common<'_, History> {
+        let Self { observed_generation, target, explanation, conditions, history, .. } = self;
+        let last_change = &mut self.last_resize_time;
+        Common { observed_generation, target, explanation, conditions, last_change, history }
+    }
+
+    /// The needed and recommended amounts move with every node, so they count as figures.
+    fn urgency(&self, next: &Self) -> Urgency {
+        let facts = |it: &Self| (it.observed_generation, it.last_resize_time);
+        if facts(self) != facts(next) || self.current != next.current {
+            Urgency::Prompt
+        } else if self.next_change_time != next.next_change_time {
+            Urgency::Routine
+        } else {
+            Urgency::Figures
+        }
+    }
+}
+
+impl report::History for History {
+    type Stored = StoredHistory;
+    type Target = TargetRef;
+
+    fn store(self, target: &TargetRef) -> StoredHistory {
+        StoredHistory::new(target, &self)
+    }
+
+    fn recall(stored: &StoredHistory, target: &TargetRef) -> Option<Self> {
+        stored.recall(target)
+    }
+
+    /// With no history, what is too low grows at once, and the wait to shrink starts again.
+    fn is_lost(_: &StoredHistory) -> bool {
+        false
+    }
+
+    fn covers(&self, later: &Self) -> bool {
+        self.covers(later)
+    }
+
+    fn cautious(&self) -> Self {
+        self.cautious()
+    }
 }
 
 /// The sum of the requests, or of the limits if there is no request.
@@ -112,42 +136,4 @@ fn total(values: &Values, resource: Resource) -> Option<String> {
         let mut parts = parts.map(|(_, &amount)| amount).peekable();
         parts.peek().is_some().then(|| parts.sum::<Quantity>().to_string())
     })
-}
-
-pub(super) fn not_found(target: &TargetRef) -> Ready {
-    Ready::not_found(target, "spec.targetRef")
-}
-
-pub(super) fn missing_container(spec: &Spec, template: &Template) -> Option<Ready> {
-    let mut wanted = spec.policy.formulas.keys().map(|key| &key.container);
-    let missing = wanted.find(|&wanted| template.container_names().all(|name| name != wanted))?;
-    let names = template.container_names().collect::<Vec<_>>().join(", ");
-    let message = format!(
-        "{} has no container {missing}, so nothing is resized; correct spec.containers (it has: {names})",
-        spec.target
-    );
-    Some(Ready::new(Readiness::TargetNotFound, message))
-}
-
-pub(super) fn older_resizer(target: &TargetRef, older: &str) -> Ready {
-    let message = format!(
-        "the older ProportionalResizer {older} already resizes {target}; put all containers in one \
-         of the two, and delete the other"
-    );
-    Ready::new(Readiness::Conflict, message)
-}
-
-pub(super) fn contested(target: &TargetRef, writer: Option<&str>) -> Ready {
-    let writer = writer.map_or("another writer".into(), |name| format!("{name:?}"));
-    let message = format!(
-        "{writer} keeps overwriting the requests or limits of {target}; remove them from its \
-         manifest or stop it. Corrections go on, at most once an hour"
-    );
-    Ready::new(Readiness::Contested, message)
-}
-
-pub(super) fn no_nodes() -> Ready {
-    let message = "no node counts, so nothing shrinks; check spec.nodes, or set \
-                   spec.nodes.allowEmpty if this is normal";
-    Ready::new(Readiness::NoNodesCounted, message)
 }

@@ -10,9 +10,9 @@ use tokio::time::Instant;
 
 use super::template::Template;
 use crate::{
-    cluster::{Failure, Priority},
+    cluster::Failure,
     config::Timings,
-    runtime::{Facts, FailedRequest, Known, ReadError, Retry},
+    target::{Availability, Facts, FailedRequest, ReadError, Reading, Writes},
 };
 
 /// Any update of the workload's status changes its resource version, so a few 409 Conflicts in a row are
@@ -20,19 +20,19 @@ use crate::{
 const CONFLICTS_BEFORE_A_PAUSE: u32 = 5;
 
 #[derive(Debug)]
-pub(super) enum Request {
+pub(crate) enum Request {
     Read,
     Write { patch: Value, change: Change },
 }
 
 #[derive(Debug)]
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Read(Result<Template, ReadError>),
     Write(Change, Result<Template, FailedRequest>),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Change {
+pub(crate) struct Change {
     pub(super) write: Write,
     /// Each value, old and new.
     pub(super) summary: String,
@@ -40,54 +40,44 @@ pub(super) struct Change {
     pub(super) why: String,
 }
 
-pub(super) struct Target<'a> {
+pub(super) struct Target {
     pub(super) reference: TargetRef,
-    timings: &'a Timings,
-    pub(super) template: Known<Template>,
+    pub(super) availability: Availability,
+    pub(super) template: Reading<Template>,
     /// The `count_version` and generation of the last record that was compared with the template.
     compared: Option<(u64, i64)>,
-    /// Set while the target's watch is stale.
-    unwatched_since: Option<Instant>,
-    pub(super) failed_write: Retry,
+    pub(super) writes: Writes<Change>,
     conflicts: u32,
-    /// A write that got no clear answer, and until when it may turn out to have been applied.
-    unanswered: Option<Box<(Change, Instant)>>,
+    /// The last other field manager that we saw. It is kept because our own write replaces it in
+    /// `managedFields`.
+    pub(super) other_writer: Option<String>,
 }
 
-impl<'a> Target<'a> {
-    pub(super) fn new(reference: TargetRef, timings: &'a Timings) -> Self {
+impl Target {
+    pub(super) fn new(reference: TargetRef, availability: Availability, timings: &Timings) -> Self {
         Self {
             reference,
-            timings,
-            template: Known::new(timings),
+            availability,
+            template: Reading::new(timings),
             compared: None,
-            unwatched_since: None,
-            failed_write: Retry::new(timings.backoff),
+            writes: Writes::new(timings),
             conflicts: 0,
-            unanswered: None,
+            other_writer: None,
         }
     }
 
     /// Compares the watch with the template that we last read, and asks for a read if they disagree.
     pub(super) fn observe(&mut self, facts: &Facts) {
-        self.unwatched_since = facts.outages.of_target().map(|outage| outage.fault.since);
-        match (&facts.record, self.unwatched_since) {
-            (Some(record), _) => {
-                let version = Some((record.count_version, record.generation));
-                let agrees = self.template.last().is_some_and(|template| {
-                    (&*template.uid, template.generation) == (&*record.count.uid, record.generation)
-                });
-                if std::mem::replace(&mut self.compared, version) != version && !agrees {
-                    self.template.doubt();
-                }
-            }
-            (None, Some(_)) => self.template.doubt_if_never_read(),
-            (None, None) => self.template.clear(),
+        let unwatched_since = facts.stale_target().map(|stale| stale.since);
+        self.template.note_watch(facts.record.is_some(), unwatched_since);
+        let Some(record) = &facts.record else { return };
+        let version = Some((record.count_version, record.generation));
+        let agrees = self.template.last().is_some_and(|template| {
+            (&*template.uid, template.generation) == (&*record.count.uid, record.generation)
+        });
+        if std::mem::replace(&mut self.compared, version) != version && !agrees {
+            self.template.doubt();
         }
-    }
-
-    pub(super) fn next_read(&self, now: Instant) -> Option<(Instant, Priority)> {
-        self.template.next_read(self.unwatched_since, now)
     }
 
     /// Returns the change that the reply confirms.
@@ -96,10 +86,7 @@ impl<'a> Target<'a> {
             Reply::Read(reply) => {
                 self.template.note_read(reply, now);
                 let template = self.template.last()?;
-                let was_applied = |(change, until): &(Change, Instant)| {
-                    now < *until && template.holds(change.write.values())
-                };
-                self.unanswered.take_if(|unanswered| was_applied(unanswered))?.0
+                self.writes.confirm_late(|change| template.holds(change.write.values()), now)?
             }
             Reply::Write(change, Ok(template)) => {
                 let was_kept = template.holds(change.write.values());
@@ -107,8 +94,8 @@ impl<'a> Target<'a> {
                 if !was_kept {
                     // Taking this for a success would make us write in a loop.
                     let failure = Failure::unanswered("admission changed the values");
-                    self.failed_write
-                        .fail(FailedRequest::retrying("patch", &self.reference, failure), now);
+                    let failed = FailedRequest::retrying("patch", &self.reference, failure);
+                    self.writes.fail(None, failed, now);
                     return None;
                 }
                 change
@@ -118,15 +105,12 @@ impl<'a> Target<'a> {
                 return None;
             }
         };
-        (self.unanswered, self.conflicts) = (None, 0);
-        self.failed_write.reset();
+        self.conflicts = 0;
+        self.writes.succeed();
         Some(change)
     }
 
     fn note_failed_write(&mut self, change: Change, failed: FailedRequest, now: Instant) {
-        if failed.failure.is_inconclusive() {
-            self.unanswered = Some(Box::new((change, now + self.timings.unanswered)));
-        }
         if failed.is(StatusCode::CONFLICT) || failed.is(StatusCode::NOT_FOUND) {
             self.template.doubt();
             self.conflicts = (self.conflicts + 1) % CONFLICTS_BEFORE_A_PAUSE;
@@ -134,6 +118,6 @@ impl<'a> Target<'a> {
                 return;
             }
         }
-        self.failed_write.fail(failed, now);
+        self.writes.fail(Some(change), failed, now);
     }
 }

@@ -10,7 +10,7 @@ use crate::cluster::NAME;
 const LISTS: [&str; 2] = ["containers", "initContainers"];
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Template {
+pub(crate) struct Template {
     pub(super) uid: String,
     pub(super) generation: i64,
     resource_version: String,

@@ -1,9 +1,6 @@
 //! The state machine against a model of its target, on a virtual clock.
 
-use std::{
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use proportional_scaler_api::resizer::{Spec, Status};
 use scaling_core::ClusterSize;
@@ -12,19 +9,19 @@ use tokio::time::Instant;
 
 use self::Happening::*;
 use super::{
-    machine::Machine,
+    machine::Resizer,
     target::{Reply, Request},
     template::Template,
 };
 use crate::{
     clock::Now,
     cluster::Failure,
-    config::Timings,
-    observe::{Cause, Outage, Pods, Record, Role, Size},
-    runtime::{Facts, FailedRequest, Observed, Urgency},
+    kind::{Machine, Observed},
+    observe::{Cause, Pods, Record, Role, Size, Stale},
+    report::Urgency,
+    target::{Facts, FailedRequest},
 };
 
-static TIMINGS: LazyLock<Timings> = LazyLock::new(Timings::default);
 const OK: &str = "Reconciled";
 const DAY: u64 = 86_400;
 
@@ -42,6 +39,7 @@ enum Happening {
     WatchFails(Role),
     WatchesRecover,
     Edit,
+    Retarget,
     Crash,
 }
 
@@ -53,7 +51,7 @@ struct World {
     workload: Value,
     pods: Option<Pods>,
     failing_writes: Vec<(u16, bool)>,
-    machine: Machine<'static>,
+    machine: Resizer,
     wake_at: Option<Instant>,
     status: Arc<Status>,
     /// The last prompt status. A crash loses those after it.
@@ -76,7 +74,7 @@ impl World {
             workload: json!({ "metadata": { "generation": 1 }, "spec": { "template": { "spec": { "containers": [server] } } } }),
             pods: None,
             failing_writes: Vec::new(),
-            machine: Machine::new(Arc::default(), &TIMINGS),
+            machine: Resizer::new(Arc::default(), Arc::default()),
             wake_at: None,
             status: Arc::default(),
             saved: Arc::default(),
@@ -102,11 +100,12 @@ impl World {
                 self.failing_writes = vec![(code, is_applied); times]
             }
             WatchFails(role) => {
-                self.facts.outages.0.push(Outage::of(role, Cause::Failed, self.now.instant))
+                self.facts.stale.push(Stale::of(role, Cause::Failed, self.now.instant))
             }
-            WatchesRecover => self.facts.outages.0.clear(),
+            WatchesRecover => self.facts.stale.clear(),
             Edit => self.generation += 1,
-            Crash => self.machine = Machine::new(self.saved.clone(), &TIMINGS),
+            Retarget => self.spec.target.name.push_str("-other"),
+            Crash => self.machine = Resizer::new(self.saved.clone(), Arc::default()),
         }
         while self.step() {}
     }
@@ -133,7 +132,7 @@ impl World {
 
     /// Returns whether there was a request.
     fn step(&mut self) -> bool {
-        if self.facts.outages.of_target().is_none() {
+        if self.facts.stale_target().is_none() {
             let (generation, pods) = (self.template().generation, self.pods.clone());
             self.facts.record = Some(Arc::new(Record { generation, pods, ..Record::default() }));
         }
@@ -161,7 +160,8 @@ impl World {
                 Reply::Write(change, failure.map(failed).map_or_else(|| Ok(self.template()), Err))
             }
         };
-        self.events.extend(self.machine.handle(reply, self.now).map(|change| change.summary));
+        self.events
+            .extend(self.machine.handle(reply, &self.spec, self.now).map(|change| change.summary));
         true
     }
 }
@@ -271,5 +271,15 @@ fn a_surge_pod_that_never_starts_is_reported() {
         (0, Available(1, 2), "535Mi", OK),
         (120, Nothing, "535Mi", "PodsUnavailable"),
         (121, Available(1, 1), "535Mi", OK),
+    ]);
+}
+
+#[test]
+fn a_new_target_does_not_inherit_the_missing_pods_of_the_old_one() {
+    play([
+        (0, Available(1, 2), "535Mi", OK),
+        (120, Nothing, "535Mi", "PodsUnavailable"),
+        (130, Retarget, "535Mi", OK),
+        (250, Nothing, "535Mi", "PodsUnavailable"),
     ]);
 }

@@ -20,21 +20,20 @@ use super::{
 use crate::{
     cluster::{Failure, NAME, by_name, discover, json_patch, patch_params, remedy},
     observe::Count,
-    runtime::{FailedRequest, ReadError, Ready},
+    report::Ready,
+    target::{FailedRequest, ReadError},
 };
 
 pub(super) struct Endpoint<'a> {
-    client: &'a Client,
-    namespace: &'a str,
-    /// Where the cluster served the last custom kind that we asked for.
-    discovered: Option<Box<ApiResource>>,
+    pub(super) client: &'a Client,
+    pub(super) namespace: &'a str,
+    pub(super) discovered: &'a mut Discovered,
 }
 
-impl<'a> Endpoint<'a> {
-    pub(super) fn new(client: &'a Client, namespace: &'a str) -> Self {
-        Self { client, namespace, discovered: None }
-    }
+/// Where the cluster served the last custom kind that we asked for.
+pub(super) type Discovered = Option<Box<ApiResource>>;
 
+impl Endpoint<'_> {
     pub(super) async fn send(&mut self, target: &TargetRef, request: Request) -> Reply {
         match request {
             Request::Read => Reply::Read(self.read(target).await),
@@ -57,7 +56,7 @@ impl<'a> Endpoint<'a> {
             Ok(object) => Ok(count_of(object)),
             Err(failure) if failure.is(StatusCode::NOT_FOUND) => {
                 // The kind itself may have gone, or lost its `/scale`.
-                self.discovered = None;
+                *self.discovered = None;
                 self.resource(target).await?;
                 Err(ReadError::Absent(messages::not_found(target)))
             }
@@ -115,7 +114,7 @@ impl<'a> Endpoint<'a> {
                     return Ok(resource);
                 }
                 let resource = discover_scalable(self.client, gvk).await?;
-                self.discovered = Some(Box::new(resource.clone()));
+                *self.discovered = Some(Box::new(resource.clone()));
                 Ok(resource)
             }
         }

@@ -1,52 +1,50 @@
 //! One look at a valid spec and the facts: whether to wait, only recommend, or decide.
 
-use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec};
-use scaling_core::{Decision, Observation, Stale};
+use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec, Status};
+use scaling_core::{Decision, History, Observation, Stale};
 
 use super::{
-    memory::Memory,
     messages,
-    status::Draft,
     target::{Change, Request, Target},
 };
 use crate::{
     clock::{Now, WakeAt},
     config::Timings,
-    observe::Count,
-    runtime::{Availability, Facts, Ready, Unknown},
+    observe::{Count, Role},
+    report::{Draft, Memory, Ready},
+    target::{Facts, Unknown},
 };
 
-pub(super) struct Evaluation<'s, 'a> {
-    pub(super) spec: &'s Spec,
-    pub(super) facts: &'s Facts,
+pub(super) struct Evaluation<'a> {
+    pub(super) spec: &'a Spec,
+    pub(super) facts: &'a Facts,
     pub(super) now: Now,
     pub(super) timings: &'a Timings,
-    pub(super) target: &'s mut Target<'a>,
-    pub(super) memory: &'s mut Memory,
-    pub(super) availability: &'s mut Availability,
-    pub(super) wake_at: &'s mut WakeAt,
+    pub(super) target: &'a mut Target,
+    pub(super) memory: &'a mut Memory<History>,
+    pub(super) wake_at: &'a mut WakeAt,
 }
 
 #[derive(Default)]
 pub(super) struct Outcome {
     /// A request that the status should wait for.
     pub(super) request: Option<Request>,
-    pub(super) draft: Option<Draft>,
+    pub(super) draft: Option<Draft<Status>>,
 }
 
-impl Evaluation<'_, '_> {
+impl Evaluation<'_> {
     pub(super) fn run(mut self) -> Outcome {
-        let (Facts { size, outages, .. }, now) = (self.facts, self.now.instant);
-        let outage = outages.ready(size, self.timings.watch_grace, now);
-        self.wake_at.by(outages.wake_at(self.timings.watch_grace, now));
-        if outage.is_none() && outages.of_others().any(|outage| outage.is_first_list()) {
+        let (facts @ Facts { size, .. }, now) = (self.facts, self.now.instant);
+        let outage = facts.outage(self.timings.watch_grace, now);
+        self.wake_at.by(facts.next_outage(self.timings.watch_grace, now));
+        if outage.is_none() && facts.awaits_target() {
             return Outcome::default();
         }
 
-        self.target.observe(self.facts, self.memory.replicas(), now);
+        self.target.observe(facts, self.memory.current.as_ref().map(History::replicas), now);
         let aside = self.reason_to_stand_aside();
         if aside.is_some() {
-            *self.memory = Memory::default();
+            self.memory.forget();
             self.target.stand_aside();
         }
         if let Some(request) = self.target.urgent_request() {
@@ -94,9 +92,7 @@ impl Evaluation<'_, '_> {
     }
 
     fn is_owner_unknown(&self) -> bool {
-        self.obeys_owner()
-            && self.facts.record.is_none()
-            && self.facts.outages.of_target().is_some()
+        self.obeys_owner() && self.facts.record.is_none() && self.facts.stale_target().is_some()
     }
 
     fn recommend(
@@ -125,7 +121,11 @@ impl Evaluation<'_, '_> {
         let Now { instant, wall } = self.now;
         let stale = stale_watches(self.facts);
         let observation = observation(self.spec, self.facts, &stale, count, self.running(count));
-        let history = self.memory.recall(count.replicas(), wall);
+        let history = if self.memory.take_loss() {
+            Some(History::lost(count.replicas(), wall))
+        } else {
+            self.memory.current.clone()
+        };
         let decision = self.spec.policy.decide(observation, history, wall);
 
         let write = decision.write();
@@ -139,17 +139,16 @@ impl Evaluation<'_, '_> {
         });
 
         // A pinned scaler decides before the first lists are in, and reports once they are.
-        let is_listing =
-            outage.is_none() && self.facts.outages.0.iter().any(|it| it.is_first_list());
+        let is_listing = outage.is_none() && self.facts.stale.iter().any(|it| it.is_first_list());
         let ready = outage.unwrap_or_else(|| self.ready(&decision, count));
         let draft = (!is_listing).then(|| self.draft(ready, Some(count)).deciding(&decision));
 
         self.wake_at.by_wall(decision.wake_at());
-        self.memory.live.update(decision.into_history(), request.is_some(), instant);
+        self.memory.update(decision.into_history(), request.is_some(), instant);
         self.wake_at.by(held_until);
         self.wake_at.by(self.target.contest_ends(instant));
-        self.wake_at.by(self.memory.live.wake_at());
-        self.wake_at.by(self.availability.overdue_at());
+        self.wake_at.by(self.memory.wake_at());
+        self.wake_at.by(self.target.availability.overdue_at());
         Outcome { request, draft }
     }
 
@@ -161,23 +160,30 @@ impl Evaluation<'_, '_> {
                 recommendation.unreadable().map(|(node, what)| Ready::unreadable_node(node, what))
             })
             .or_else(|| no_nodes.map(messages::no_nodes))
-            .or_else(|| self.availability.shortfall(self.facts.pods(), count.replicas(), now))
+            .or_else(|| {
+                self.target.availability.shortfall(self.facts.pods(), count.replicas(), now)
+            })
             .unwrap_or_else(|| Ready::reconciled(&self.spec.target))
     }
 
     /// Notes the available pods, and returns how many count as running.
     fn running(&mut self, count: &Count) -> Option<u32> {
         let pods = self.facts.pods();
-        self.availability.note(pods, count.replicas(), self.timings.pods_grace, self.now.instant);
+        self.target.availability.note(
+            pods,
+            count.replicas(),
+            self.timings.pods_grace,
+            self.now.instant,
+        );
         if self.facts.size.totals.placeable.is_some() {
-            self.wake_at.by(self.availability.peak_ends());
+            self.wake_at.by(self.target.availability.peak_ends());
         }
-        self.availability.running(pods)
+        self.target.availability.running(pods)
     }
 
-    fn draft(&self, ready: Ready, count: Option<&Count>) -> Draft {
+    fn draft(&self, ready: Ready, count: Option<&Count>) -> Draft<Status> {
         let available = self.facts.pods().map(|pods| pods.available);
-        Draft::new(self.spec, &self.facts.size, ready)
+        Draft::of_scaler(self.spec, &self.facts.size, ready)
             .with_target(count.map(Count::replicas), available)
     }
 }
@@ -194,7 +200,10 @@ fn observation<'s>(
 }
 
 fn stale_watches(facts: &Facts) -> Vec<Stale<'_>> {
-    let others = facts.outages.of_others().take(1).map(|it| Stale::Other(&it.fault.resource));
-    let nodes = facts.outages.of_nodes().then_some(Stale::Nodes);
-    nodes.into_iter().chain(facts.outages.of_input().map(Stale::Input)).chain(others).collect()
+    let watches = facts.stale.iter().map(|stale| match &stale.role {
+        Role::Nodes => Stale::Nodes,
+        Role::Input(name) => Stale::Input(name),
+        Role::Target | Role::Other => Stale::Other(&stale.resource),
+    });
+    watches.collect()
 }

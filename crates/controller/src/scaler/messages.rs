@@ -9,7 +9,7 @@ use scaling_core::NoNodes;
 
 use crate::{
     observe::{Autoscaler, Owner},
-    runtime::Ready,
+    report::Ready,
 };
 
 pub(super) fn not_found(target: &TargetRef) -> Ready {

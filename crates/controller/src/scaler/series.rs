@@ -6,19 +6,18 @@ use proportional_scaler_api::scaler::Status;
 use scaling_core::Write;
 
 use crate::{
-    runtime::emit_conditions,
+    report::{Series, emit_conditions},
     telemetry::{Family, Table},
 };
 
-#[derive(Clone)]
-pub(super) struct Series {
-    pub(super) status: Arc<Status>,
+#[derive(Clone, Default)]
+pub(crate) struct Counters {
     raises: u64,
     cuts: u64,
     restores: u64,
 }
 
-const FAMILIES: &[Family<Series>] = &[
+const FAMILIES: &[Family<Series<Status, Counters>>] = &[
     ("desired_replicas", "The count that the target should hold now.", |it, emit| {
         emit(&[], it.status.desired_replicas.map(f64::from));
     }),
@@ -46,24 +45,20 @@ const FAMILIES: &[Family<Series>] = &[
         emit_conditions(&it.status.conditions, emit);
     }),
     ("scale_operations_total", "Changes made to the target's count.", |it, emit| {
-        emit(&[("direction", "up")], Some(it.raises as f64));
-        emit(&[("direction", "down")], Some(it.cuts as f64));
+        emit(&[("direction", "up")], Some(it.counters.raises as f64));
+        emit(&[("direction", "down")], Some(it.counters.cuts as f64));
     }),
     ("restores_total", "Cuts by another writer that were undone.", |it, emit| {
-        emit(&[], Some(it.restores as f64));
+        emit(&[], Some(it.counters.restores as f64));
     }),
 ];
 
-pub(super) fn table() -> Arc<Table<Series>> {
+pub(super) fn table() -> Arc<Table<Series<Status, Counters>>> {
     // A plain `namespace` would clash with the one that Prometheus gives our pod.
     Table::new(["scaler_namespace", "scaler"], FAMILIES)
 }
 
-impl Series {
-    pub(super) fn new(status: Arc<Status>) -> Self {
-        Self { status, raises: 0, cuts: 0, restores: 0 }
-    }
-
+impl Counters {
     pub(super) fn count(&mut self, write: Write) {
         *(if write.to() > write.from() { &mut self.raises } else { &mut self.cuts }) += 1;
         self.restores += u64::from(write.restores());

@@ -1,61 +1,41 @@
-//! From what a step found to a status.
+//! A scaler's status and history, as the reports of any kind need them.
 
 use jiff::Timestamp;
-use proportional_scaler_api::scaler::{ExcludedNodes, Spec, Status};
-use scaling_core::{Decision, LimitReason, Recommendation};
+use proportional_scaler_api::{
+    Condition,
+    scaler::{ExcludedNodes, Recalled, Spec, Status, StoredHistory, TargetRef},
+};
+use scaling_core::{Decision, History, Recommendation};
+use serde_json::value::RawValue;
 
 use crate::{
     clock::whole_second_after,
     observe::Size,
-    runtime::{Invalid, Ready, Urgency, conditions, figure, urgency_of_conditions},
+    report::{self, Common, Draft, Ready, Urgency, figure},
 };
 
-/// A status without its conditions and its history.
-pub(super) struct Draft {
-    status: Status,
-    pub(super) ready: Ready,
-    /// Set once there is a count: what limits it, if anything.
-    limit: Option<Option<LimitReason>>,
-}
-
-impl Draft {
-    pub(super) fn invalid(invalid: &Invalid) -> Self {
-        let mut status = Status::default();
-        status.target.clone_from(&invalid.target);
-        Self { status, ready: Ready::invalid(&invalid.error), limit: None }
-    }
-
-    /// It starts empty, so that no figure outlives what it was measured from.
-    pub(super) fn new(spec: &Spec, size: &Size, ready: Ready) -> Self {
-        let mut status = Status {
-            target: Some(spec.target.to_string()),
-            mode: Some(spec.mode().into()),
-            inputs: size
-                .totals
-                .inputs
-                .iter()
-                .map(|(name, &count)| (name.clone(), figure(count)))
-                .collect(),
-            ..Status::default()
-        };
+impl Draft<Status> {
+    pub(super) fn of_scaler(spec: &Spec, size: &Size, ready: Ready) -> Self {
+        let mut draft = Self::new(Some(spec.target.to_string()), ready);
+        let (status, totals) = (&mut draft.status, &size.totals);
+        status.mode = Some(spec.mode().into());
+        status.inputs =
+            totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
         if size.has_nodes {
-            let size = &size.totals;
-            let excluded = ExcludedNodes {
-                selector: figure(size.excluded.selector),
-                tainted: figure(size.excluded.tainted),
-                cordoned: figure(size.excluded.cordoned),
-                not_ready: figure(size.excluded.not_ready),
-            };
-
-            status.nodes = Some(figure(size.nodes));
-            status.cores = Some(figure(size.cores));
+            status.nodes = Some(figure(totals.nodes));
+            status.cores = Some(figure(totals.cores));
             status.resources =
-                size.resources.iter().map(|(r, sum)| (r.clone(), sum.to_string())).collect();
-            status.zones = size.zones.map(|zones| figure(zones.max(1)));
-            status.placeable_nodes = size.placeable.map(figure);
-            status.excluded_nodes = Some(excluded);
+                totals.resources.iter().map(|(r, sum)| (r.clone(), sum.to_string())).collect();
+            status.zones = totals.zones.map(|zones| figure(zones.max(1)));
+            status.placeable_nodes = totals.placeable.map(figure);
+            status.excluded_nodes = Some(ExcludedNodes {
+                selector: figure(totals.excluded.selector),
+                tainted: figure(totals.excluded.tainted),
+                cordoned: figure(totals.excluded.cordoned),
+                not_ready: figure(totals.excluded.not_ready),
+            });
         }
-        Self { status, ready, limit: None }
+        draft
     }
 
     pub(super) fn with_target(mut self, replicas: Option<u32>, available: Option<u32>) -> Self {
@@ -71,42 +51,82 @@ impl Draft {
     ) -> Self {
         self.status.recommended_replicas = Some(recommendation.replicas());
         self.status.desired_replicas = Some(recommendation.replicas());
-        self.status.explanation = Some(format!("{recommendation}; not applied ({why_not})"));
-        self.limit = Some(recommendation.limit());
-        self
+        self.explained(format!("{recommendation}; not applied ({why_not})"), recommendation.limit())
     }
 
     pub(super) fn deciding(mut self, decision: &Decision<'_>) -> Self {
         self.status.recommended_replicas = Some(decision.recommendation().replicas());
         self.status.desired_replicas = Some(decision.desired());
         self.status.next_change_time = decision.next_change().map(whole_second_after);
-        self.status.explanation = Some(decision.to_string());
-        self.limit = Some(decision.limit());
-        self
-    }
-
-    pub(super) fn finish(self, generation: i64, previous: &Status, now: Timestamp) -> Status {
-        let Self { mut status, ready, limit } = self;
-        let explanation = status.explanation.get_or_insert_with(|| ready.message.clone());
-        let message = |limit: Option<_>| limit.map_or("nothing holds the count", |_| explanation);
-        let limit = limit.map(|limit| (limit, message(limit)));
-        status.conditions = conditions(&ready, limit, generation, &previous.conditions, now);
-        status.observed_generation = generation;
-        status
+        self.explained(decision.to_string(), decision.limit())
     }
 }
 
-/// How soon the change from `before` to `after` must be written, apart from the history.
-pub(super) fn urgency(before: &Status, after: &Status) -> Urgency {
-    let facts = |it: &Status| (it.observed_generation, it.current_replicas, it.last_scale_time);
-    let decision =
-        |it: &Status| (it.recommended_replicas, it.desired_replicas, it.next_change_time);
-    let urgency = if facts(before) != facts(after) {
-        Urgency::Prompt
-    } else if decision(before) != decision(after) {
-        Urgency::Routine
-    } else {
-        Urgency::Figures
-    };
-    urgency.max(urgency_of_conditions(&before.conditions, &after.conditions))
+impl report::Status for Status {
+    type History = History;
+
+    const NOTHING_HELD: &str = "nothing holds the count";
+
+    fn from_raw(stored: &RawValue) -> Self {
+        Self::read(&serde_json::from_str(stored.get()).unwrap_or_default())
+    }
+
+    fn conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
+    fn last_change(&self) -> Option<Timestamp> {
+        self.last_scale_time
+    }
+
+    fn history(&self) -> Option<&StoredHistory> {
+        self.history.as_ref()
+    }
+
+    fn common(&mut self) -> Common<'_, History> {
+        let Self { observed_generation, target, explanation, conditions, history, .. } = self;
+        let last_change = &mut self.last_scale_time;
+        Common { observed_generation, target, explanation, conditions, last_change, history }
+    }
+
+    fn urgency(&self, next: &Self) -> Urgency {
+        let facts = |it: &Self| (it.observed_generation, it.current_replicas, it.last_scale_time);
+        let decision =
+            |it: &Self| (it.recommended_replicas, it.desired_replicas, it.next_change_time);
+        if facts(self) != facts(next) {
+            Urgency::Prompt
+        } else if decision(self) != decision(next) {
+            Urgency::Routine
+        } else {
+            Urgency::Figures
+        }
+    }
+}
+
+impl report::History for History {
+    type Stored = StoredHistory;
+    type Target = TargetRef;
+
+    fn store(self, target: &TargetRef) -> StoredHistory {
+        StoredHistory::new(target, self)
+    }
+
+    fn recall(stored: &StoredHistory, target: &TargetRef) -> Option<Self> {
+        match stored.recall(target) {
+            Recalled::History(history) => Some(history),
+            Recalled::Nothing | Recalled::Lost => None,
+        }
+    }
+
+    fn is_lost(stored: &StoredHistory) -> bool {
+        !stored.is_readable()
+    }
+
+    fn covers(&self, later: &Self) -> bool {
+        self.covers(later)
+    }
+
+    fn cautious(&self) -> Self {
+        self.cautious()
+    }
 }

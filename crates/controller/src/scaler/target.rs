@@ -1,6 +1,6 @@
 //! A scaler's dealings with its target: the count, failed writes, and other writers.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use http::StatusCode;
 use proportional_scaler_api::scaler::{Kind, TargetRef};
@@ -12,11 +12,12 @@ use crate::{
     cluster::{Failure, Priority},
     config::Timings,
     observe::{Cause, Count, Record},
-    runtime::{Facts, FailedRequest, Known, ReadError, Ready, Retry, Unknown},
+    report::Ready,
+    target::{Availability, Facts, FailedRequest, ReadError, Reading, Unknown, Writes},
 };
 
 #[derive(Debug)]
-pub(super) enum Request {
+pub(crate) enum Request {
     Read,
     /// Sets the count, but only if the target still holds `expected`.
     Write {
@@ -28,14 +29,14 @@ pub(super) enum Request {
 }
 
 #[derive(Debug)]
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Read(Result<Count, ReadError>),
     Write(Change, Result<Count, FailedRequest>),
     Writer(Option<String>),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Change {
+pub(crate) struct Change {
     pub(super) write: Write,
     /// The decision's explanation.
     pub(super) why: String,
@@ -43,41 +44,37 @@ pub(super) struct Change {
 
 /// A change that is known to have been made.
 #[derive(Debug)]
-pub(super) struct Applied {
+pub(crate) struct Applied {
     pub(super) change: Change,
     /// Whether it only put our count back, during a contest.
     pub(super) is_repeat: bool,
 }
 
-pub(super) struct Target<'a> {
+pub(super) struct Target {
     pub(super) reference: TargetRef,
-    timings: &'a Timings,
-    count: Known<Count>,
+    pub(super) availability: Availability,
+    count: Reading<Count>,
     /// The `count_version` of the last record that was compared with the count.
     compared_version: Option<u64>,
-    /// Set while no watch follows the target.
-    unwatched_since: Option<Instant>,
-    failed_write: Retry,
-    /// Whether that write may have failed only because the count had changed.
+    writes: Writes<Change>,
+    /// Whether the last write may have failed only because the count had changed.
     may_have_been_outdated: bool,
-    /// A write that got no clear answer, and until when it may turn out to have been applied.
-    unanswered: Option<Box<(Change, Instant)>>,
     contest: Contest,
+    contest_period: Duration,
     must_find_writer: bool,
 }
 
-impl<'a> Target<'a> {
-    pub(super) fn new(reference: TargetRef, timings: &'a Timings) -> Self {
+impl Target {
+    pub(super) fn new(reference: TargetRef, availability: Availability, timings: &Timings) -> Self {
         Self {
             reference,
-            timings,
-            count: Known::new(timings),
+            availability,
+            count: Reading::new(timings),
             compared_version: None,
-            unwatched_since: None,
-            failed_write: Retry::new(timings.backoff),
+            writes: Writes::new(timings),
             may_have_been_outdated: false,
-            unanswered: None,
             contest: Contest::default(),
+            contest_period: timings.contest,
             must_find_writer: false,
         }
     }
@@ -85,15 +82,14 @@ impl<'a> Target<'a> {
     /// Compares the watch with the count that we know, and asks for a read if they disagree.
     /// `remembered` is the count that the history expects.
     pub(super) fn observe(&mut self, facts: &Facts, remembered: Option<u32>, now: Instant) {
-        self.unwatched_since = match (&self.reference.kind, facts.outages.of_target()) {
-            (Kind::Custom(_), _) => self.unwatched_since.or(Some(now)),
-            (_, Some(outage)) if outage.fault.cause != Cause::NotServed => Some(outage.fault.since),
+        let unwatched_since = match (&self.reference.kind, facts.stale_target()) {
+            (Kind::Custom(_), _) => Some(now),
+            (_, Some(stale)) if stale.cause != Cause::NotServed => Some(stale.since),
             _ => None,
         };
-        match (&facts.record, self.unwatched_since) {
-            (Some(record), _) => self.compare(record, remembered),
-            (None, Some(_)) => self.count.doubt_if_never_read(),
-            (None, None) => self.count.clear(),
+        self.count.note_watch(facts.record.is_some(), unwatched_since);
+        if let Some(record) = &facts.record {
+            self.compare(record, remembered);
         }
     }
 
@@ -111,12 +107,12 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn next_read(&self, now: Instant) -> Option<(Instant, Priority)> {
-        self.count.next_read(self.unwatched_since, now)
+        self.count.next_read(now)
     }
 
     /// When a write may be made, if not now.
     pub(super) fn write_held_until(&self, now: Instant) -> Option<Instant> {
-        self.failed_write.at().max(self.contest.next_correction(now)).filter(|&at| at > now)
+        self.writes.held_until(now).max(self.contest.next_correction(now).filter(|&at| at > now))
     }
 
     pub(super) fn contest_ends(&self, now: Instant) -> Option<Instant> {
@@ -126,17 +122,18 @@ impl<'a> Target<'a> {
     /// What keeps our writes from taking effect, if anything does.
     pub(super) fn write_problem(&self, now: Instant) -> Option<Ready> {
         let contested = |_| messages::contested(&self.reference, self.contest.writer.as_deref());
-        self.failed_write.ready().or_else(|| self.contest.ends(now).map(contested))
+        self.writes.problem().or_else(|| self.contest.ends(now).map(contested))
     }
 
     pub(super) fn forget_failed_write(&mut self) {
-        self.failed_write.reset();
+        self.writes.forget_failure();
     }
 
     /// Changes by others are no contest while we do not write.
     pub(super) fn stand_aside(&mut self) {
-        self.failed_write.reset();
-        (self.contest, self.unanswered, self.must_find_writer) = Default::default();
+        self.writes.forget_failure();
+        self.writes.forget_unanswered();
+        (self.contest, self.must_find_writer) = Default::default();
     }
 
     pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<Applied> {
@@ -171,20 +168,18 @@ impl<'a> Target<'a> {
         let before = self.count.note_read(reply, now)?;
         let count = self.count.last().filter(|count| !count.matches(&before))?;
         if mem::take(&mut self.may_have_been_outdated) {
-            self.failed_write.reset();
+            self.writes.forget_failure();
         }
         if count.uid != before.uid || count.replicas() == before.replicas() {
             return None;
         }
 
-        let (replicas, unanswered) = (count.replicas(), self.unanswered.take());
-        if let Some((change, until)) = unanswered.map(|unanswered| *unanswered)
-            && change.write.to() == replicas
-            && now < until
-        {
+        let replicas = count.replicas();
+        if let Some(change) = self.writes.confirm_late(|it| it.write.to() == replicas, now) {
             return Some(self.confirm(change, now));
         }
-        self.contest.note_overwrite(before.replicas(), now + self.timings.contest);
+        self.writes.forget_unanswered();
+        self.contest.note_overwrite(before.replicas(), now + self.contest_period);
         self.must_find_writer = self.contest.ends(now).is_some();
         self.contest.writer.take_if(|_| !self.must_find_writer);
         None
@@ -196,7 +191,7 @@ impl<'a> Target<'a> {
         reply: Result<Count, FailedRequest>,
         now: Instant,
     ) -> Option<Applied> {
-        let failed = match reply {
+        let (unanswered, failed) = match reply {
             Ok(count) => {
                 let replicas = count.replicas();
                 self.count.set(count);
@@ -206,14 +201,9 @@ impl<'a> Target<'a> {
                 // Taking this for a success would make us write in a loop.
                 let failure =
                     Failure::unanswered(&format!("admission changed the count to {replicas}"));
-                FailedRequest::retrying("patch", &self.reference, failure)
+                (None, FailedRequest::retrying("patch", &self.reference, failure))
             }
-            Err(failed) => {
-                if failed.failure.is_inconclusive() {
-                    self.unanswered = Some(Box::new((change, now + self.timings.unanswered)));
-                }
-                failed
-            }
+            Err(failed) => (Some(change), failed),
         };
         // A failed JSON Patch test and a rejection by admission can both be a 422. Reading the count
         // again tells them apart.
@@ -222,13 +212,12 @@ impl<'a> Target<'a> {
         if self.may_have_been_outdated {
             self.count.doubt();
         }
-        self.failed_write.fail(failed, now);
+        self.writes.fail(unanswered, failed, now);
         None
     }
 
     fn confirm(&mut self, change: Change, now: Instant) -> Applied {
-        self.unanswered = None;
-        self.failed_write.reset();
+        self.writes.succeed();
         Applied { is_repeat: self.contest.note_write(change.write.to(), now), change }
     }
 }

@@ -92,13 +92,13 @@ impl Metrics {
         )?;
         build_info.set(1);
         let duration =
-            opts("reconcile_duration_seconds", "From waking a scaler to its last write.");
+            opts("reconcile_duration_seconds", "From waking an object to its last write.");
         let buckets = vec![0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
 
         let metrics = Self {
             registry: Registry::new(),
             reconciles: IntCounterVec::new(
-                opts("reconciles_total", "Reconciles, by whether they left the scaler Ready."),
+                opts("reconciles_total", "Reconciles, by whether they left the object Ready."),
                 &["result"],
             )?,
             reconcile_duration: Histogram::with_opts(

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::world::{Entry, Fate, World, damped};
 use crate::{
     observe::{Cause, Role},
-    runtime::READY,
+    report::READY,
 };
 
 const RUNS: u64 = 2000;
@@ -93,7 +93,7 @@ impl Run {
                 [Role::Nodes, Role::Target, Role::Other][rng.usize(..3)].clone(),
                 Cause::Failed,
             ),
-            10 => world.facts.outages.0.clear(),
+            10 => world.facts.stale.clear(),
             11 => world.watch_lags ^= true,
             12 => world.shut_down_and_start(),
             _ => {
@@ -181,7 +181,7 @@ impl Run {
         let needed = within(self.window, &needs).into_iter().fold(self.nodes, u32::max);
         let [added, removed] =
             [&self.added, &self.removed].map(|it| within(PERIOD, it).iter().sum::<u32>());
-        if !self.world.facts.outages.0.is_empty() {
+        if !self.world.facts.stale.is_empty() {
             Err("a watch is stale")
         } else if to < needed.min(from) {
             Err("the window has not passed")
@@ -196,7 +196,7 @@ impl Run {
         let world = &mut self.world;
         (world.watch_lags, world.failing_reads) = (false, 0);
         world.fates.clear();
-        world.facts.outages.0.clear();
+        world.facts.stale.clear();
         world.settle();
         world.pass(Duration::from_secs(1800));
         self.check_log()?;

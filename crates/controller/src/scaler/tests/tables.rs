@@ -8,7 +8,7 @@ use self::Happening::*;
 use super::world::{Entry, Fate, World, damped};
 use crate::{
     observe::{Autoscaler, Cause, Owner, Role, Size},
-    runtime::{READY, Urgency},
+    report::{READY, Urgency},
 };
 
 #[derive(Debug)]
@@ -53,7 +53,7 @@ fn play<const N: usize>(
             NextWrites(fate, times) => world.fates = vec![fate; times].into(),
             ReadsFail(times) => world.failing_reads = times,
             WatchFails(role, cause) => world.fail_watch(role, cause),
-            WatchesRecover => world.facts.outages.0.clear(),
+            WatchesRecover => world.facts.stale.clear(),
             Crash => world.crash(),
             Restart => world.shut_down_and_start(),
         }
@@ -116,7 +116,7 @@ fn any_stale_watch_lets_the_count_rise_and_not_fall() {
         );
         let limit = &world.status.condition("ScalingLimited").unwrap().reason;
         assert_eq!((world.status.desired_replicas, &**limit), (Some(12), "ScaleDownLimit"));
-        world.facts.outages.0.clear();
+        world.facts.stale.clear();
         world.settle();
         assert_eq!((world.replicas, world.ready()), (4, OK));
     }
@@ -252,6 +252,21 @@ fn missing_pods_are_reported_after_two_minutes_and_across_a_restart() {
             (120, Nothing, 5, "PodsUnavailable"),
             (130, Crash, 5, "PodsUnavailable"),
             (140, Available(5), 5, OK),
+        ],
+    );
+}
+
+#[test]
+fn a_new_target_does_not_inherit_the_missing_pods_of_the_old_one() {
+    play(
+        5,
+        json!({}),
+        [
+            (0, Available(3), 5, OK),
+            (120, Nothing, 5, "PodsUnavailable"),
+            (130, Edit(json!({ "scaleTargetRef": { "name": "other" } })), 5, OK),
+            (249, Nothing, 5, OK),
+            (250, Nothing, 5, "PodsUnavailable"),
         ],
     );
 }

@@ -1,10 +1,6 @@
 //! A Deployment, its watch, and the task's loop with no I/O.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use proportional_scaler_api::scaler::{BuiltInKind, CountSpec, Spec, Status};
 use scaling_core::ClusterSize;
@@ -15,16 +11,15 @@ use tokio::time::Instant;
 use crate::{
     clock::Now,
     cluster::Failure,
-    config::Timings,
-    observe::{Cause, Count, Outage, Pods, Role, Size},
-    runtime::{Facts, FailedRequest, Observed, READY, ReadError, Urgency},
+    kind::{Machine, Observed},
+    observe::{Cause, Count, Pods, Role, Size, Stale},
+    report::{READY, Urgency},
     scaler::{
-        machine::Machine,
+        machine::Scaler,
         target::{Reply, Request},
     },
+    target::{Facts, FailedRequest, ReadError},
 };
-
-static TIMINGS: LazyLock<Timings> = LazyLock::new(Timings::default);
 
 /// What becomes of a write.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,7 +70,7 @@ pub(super) struct World {
     pub(super) failing_reads: u32,
     late_writes: Vec<(Instant, u32, u32)>,
 
-    machine: Machine<'static>,
+    machine: Scaler,
     wake_at: Option<Instant>,
     /// The last status reported.
     pub(super) status: Arc<Status>,
@@ -98,7 +93,7 @@ impl World {
             fates: VecDeque::new(),
             failing_reads: 0,
             late_writes: Vec::new(),
-            machine: Machine::new(Arc::default(), &TIMINGS),
+            machine: Scaler::new(Arc::default(), Arc::default()),
             wake_at: None,
             status: Arc::default(),
             saved: Arc::default(),
@@ -135,13 +130,13 @@ impl World {
     }
 
     pub(super) fn fail_watch(&mut self, role: Role, cause: Cause) {
-        if self.facts.outages.0.iter().all(|outage| outage.role != role) {
-            self.facts.outages.0.push(Outage::of(role, cause, self.now.instant));
+        if self.facts.stale.iter().all(|stale| stale.role != role) {
+            self.facts.stale.push(Stale::of(role, cause, self.now.instant));
         }
     }
 
     pub(super) fn crash(&mut self) {
-        self.machine = Machine::new(self.saved.clone(), &TIMINGS);
+        self.machine = Scaler::new(self.saved.clone(), Arc::default());
         self.status = self.saved.clone();
     }
 
@@ -186,7 +181,7 @@ impl World {
     }
 
     fn can_show_a_count(&self) -> bool {
-        !self.unwatched.is_empty() && !self.watch_lags && self.facts.outages.of_target().is_none()
+        !self.unwatched.is_empty() && !self.watch_lags && self.facts.stale_target().is_none()
     }
 
     fn show_next_count(&mut self) {
@@ -218,7 +213,7 @@ impl World {
                 is_writing,
             });
         }
-        let Some((request, _)) = step.request else { return false };
+        let Some((request, _)) = step.request.filter(|_| !is_last) else { return false };
         let reply = self.answer(request);
         if let Reply::Read(Ok(count)) | Reply::Write(_, Ok(count)) = &reply {
             self.note(Entry::Learned(count.replicas()));

@@ -1,0 +1,108 @@
+//! The one reconcile loop, which kube-runtime runs for each kind.
+
+mod context;
+mod object;
+mod operator;
+mod queue;
+mod reflector;
+mod state;
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use futures::{StreamExt, future::join_all};
+use kube::runtime::{
+    controller::{self, Action, applier},
+    reflector::store,
+};
+use tokio::{sync::watch::Receiver, task::coop::consume_budget};
+
+pub(crate) use self::operator::Operator;
+use self::{context::Context, object::Object, reflector::Reflector};
+use crate::{
+    clock::Now,
+    kind::{Kind, Observed},
+    tasks::Spawner,
+    telemetry::{Probes, Requirement},
+};
+
+/// Starts a loop for each scope. Each holds `stop` until it has been told to stop, and has done so.
+pub(crate) fn start<K: Kind>(
+    operator: &Arc<Operator>,
+    scopes: &[Option<String>],
+    probes: &Probes,
+    spawner: &Spawner,
+    stop: &Receiver<()>,
+) {
+    let metrics = K::metrics();
+    operator.metrics.add_table(metrics.clone());
+    for scope in scopes {
+        let context = Arc::new(Context::<K>::new(operator.clone(), scope.clone(), metrics.clone()));
+        let listed = (!K::IS_OPTIONAL)
+            .then(|| probes.require(format!("{} are not listed yet", context.resource.plural)));
+        spawner.spawn(run(context, listed, stop.clone()));
+    }
+}
+
+async fn run<K: Kind>(
+    context: Arc<Context<K>>,
+    listed: Option<Requirement>,
+    mut stop: Receiver<()>,
+) {
+    let ((store, writer), (queue, triggers)) = (store(), queue::new());
+    let reconciles = applier(
+        |object, context| Box::pin(reconcile(object, context)),
+        |_, never, _| match *never {},
+        context.clone(),
+        store.clone(),
+        triggers.map(Ok::<_, Infallible>),
+        controller::Config::default(),
+    );
+    let mut reflector = Reflector::new(context.clone(), writer, queue, listed);
+    let reflect_then_save = async {
+        tokio::select! {
+            () = reflector.run() => {}
+            _ = stop.changed() => {}
+        }
+        join_all(store.state().iter().map(|object| save(object, &context))).await;
+    };
+    tokio::select! {
+        // The only error left is that an object was deleted while it was queued. Most reconciles await
+        // nothing, so they are made to give way to the watches.
+        () = reconciles.for_each(|_| consume_budget()) => {}
+        () = reflect_then_save => {}
+    }
+}
+
+/// Decides, and makes at most one request. A failure is no error here: the state machine reports it,
+/// and says when to try again.
+async fn reconcile<K: Kind>(
+    object: Arc<Object<K>>,
+    context: Arc<Context<K>>,
+) -> Result<Action, Infallible> {
+    // A standby has no state.
+    let Some(state) = context.state_of(&object) else { return Ok(Action::await_change()) };
+    let mut state = state.lock().await;
+    let now = Now::read();
+    if let Some(wait) = state.reason_to_wait(now.instant) {
+        return Ok(wait);
+    }
+
+    let request = state.step(&context.observe(&object), now);
+
+    // The wait for a slot can be long, so it is not awaited. The slot triggers another reconcile, which
+    // decides again what to send.
+    let (Some((request, slot)), Some(spec)) =
+        (state.admit(request, &object.trigger), object.spec())
+    else {
+        return Ok(state.sleep());
+    };
+    state.send(request, slot, spec).await;
+    Ok(Action::requeue(Duration::ZERO))
+}
+
+/// An object's last step, for the next leader to start from.
+async fn save<K: Kind>(object: &Object<K>, context: &Context<K>) {
+    let Some(state) = context.state_of(object) else { return };
+    let mut state = state.lock().await;
+    state.finish(&Observed { is_last: true, ..context.observe(object) });
+}

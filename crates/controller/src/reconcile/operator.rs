@@ -1,0 +1,27 @@
+//! What the loops of all kinds share.
+
+use std::sync::Arc;
+
+use kube::Client;
+use tokio::sync::watch::Receiver;
+
+use crate::{
+    cluster::{Leadership, Slots, Watcher},
+    config::Timings,
+    observe::{Sizes, Workloads},
+    report::Outbox,
+    telemetry::Metrics,
+};
+
+pub(crate) struct Operator {
+    pub(crate) client: Client,
+    pub(crate) timings: Arc<Timings>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) watcher: Watcher,
+    pub(crate) sizes: Sizes,
+    pub(crate) workloads: Workloads,
+    pub(crate) slots: Slots,
+    pub(crate) outbox: Arc<Outbox>,
+    /// `None` on a standby.
+    pub(crate) leadership: Receiver<Option<Leadership>>,
+}

@@ -1,0 +1,19 @@
+//! What any kind of object needs to look after a target: the facts about it, what it is known to
+//! hold, writes that fail, its available pods, and who else claims it.
+
+mod availability;
+mod claims;
+mod facts;
+mod feeds;
+mod reading;
+mod retry;
+mod writes;
+
+pub(crate) use self::{
+    availability::Availability,
+    facts::Facts,
+    feeds::{Feeds, Needs, Sources},
+    reading::{Reading, Unknown},
+    retry::{FailedRequest, ReadError},
+    writes::Writes,
+};
