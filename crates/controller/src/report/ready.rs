@@ -53,8 +53,10 @@ impl Ready {
 
     /// `field` is the one that names the target.
     pub(crate) fn not_found(target: &impl Display, field: &str) -> Self {
-        let message =
-            format!("{target} does not exist in this namespace; create it or correct {field}");
+        let message = format!(
+            "{target} does not exist in this namespace; create it, correct {field}, or delete this \
+             object (with the chart, remove its entry from the values)"
+        );
         Self::new(Readiness::TargetNotFound, message)
     }
 

@@ -45,7 +45,7 @@ impl Machine for Resizer {
         let mut wake_at = WakeAt::after(now);
         let (outcome, next_read) = match observed.spec {
             Ok(spec) => {
-                let mut target = self.follow(spec, observed.generation);
+                let mut target = self.follow(spec, observed.generation, now);
                 let outcome = self.evaluate(spec, &observed.facts, &mut target, now, &mut wake_at);
                 (outcome, self.target.insert(target).template.next_read(now.instant))
             }
@@ -69,14 +69,19 @@ impl Machine for Resizer {
 
 impl Resizer {
     /// The target that a spec names, with the history brought in line.
-    fn follow(&mut self, spec: &Spec, generation: i64) -> Target {
+    fn follow(&mut self, spec: &Spec, generation: i64, now: Now) -> Target {
         let same = self.target.take().filter(|target| target.reference == spec.target);
         let mut target = same.unwrap_or_else(|| {
             self.reports.memory.follow(&spec.target);
             let stored = Some(self.reports.last())
                 .filter(|stored| stored.target == Some(spec.target.to_string()));
             let availability = stored.map(|stored| Availability::new(&stored.conditions));
-            Target::new(spec.target.clone(), availability.unwrap_or_default(), &self.timings)
+            Target::new(
+                spec.target.clone(),
+                availability.unwrap_or_default(),
+                &self.timings,
+                now.instant,
+            )
         });
         // The edit may have fixed the problem, so skip the retry backoff and the contest's hour-long
         // pause.
@@ -103,6 +108,10 @@ impl Resizer {
         }
 
         target.observe(facts);
+        if let Some(until) = target.template.awaited_until(now.instant) {
+            wake_at.by(Some(until));
+            return Ok(None);
+        }
         let older =
             facts.older_claimant.as_ref().map(|older| messages::older_resizer(&spec.target, older));
         let aside = spec.suspend.then(|| Ready::suspended(&spec.target)).or(older);

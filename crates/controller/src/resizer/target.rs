@@ -54,11 +54,16 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(reference: TargetRef, availability: Availability, timings: &Timings) -> Self {
+    pub(super) fn new(
+        reference: TargetRef,
+        availability: Availability,
+        timings: &Timings,
+        now: Instant,
+    ) -> Self {
         Self {
             reference,
             availability,
-            template: Reading::new(timings),
+            template: Reading::new(timings, now),
             compared: None,
             writes: Writes::new(timings),
             conflicts: 0,

@@ -42,6 +42,10 @@ impl Evaluation<'_> {
         }
 
         self.target.observe(facts, self.memory.current.as_ref().map(History::replicas), now);
+        if let Some(until) = self.target.count.awaited_until(now) {
+            self.wake_at.by(Some(until));
+            return Outcome::default();
+        }
         let aside = self.reason_to_stand_aside();
         if aside.is_some() {
             self.memory.forget();
@@ -51,7 +55,7 @@ impl Evaluation<'_> {
             return Outcome { request: Some(request), draft: None };
         }
 
-        let count = self.target.count().cloned();
+        let count = self.target.count.get().cloned();
         // A pin needs no size, and must work while the size cannot be had.
         let is_pinned =
             aside.is_none() && count.is_ok() && self.spec.policy.is_pinned(self.now.wall);

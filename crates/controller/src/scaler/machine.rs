@@ -40,7 +40,7 @@ impl Machine for Scaler {
         let mut wake_at = WakeAt::after(now);
         let (Outcome { request, draft }, next_read) = match observed.spec {
             Ok(spec) => {
-                let target = self.follow(spec, observed.generation);
+                let target = self.follow(spec, observed.generation, now);
                 let target = self.target.insert(target);
                 let evaluation = Evaluation {
                     spec,
@@ -51,7 +51,7 @@ impl Machine for Scaler {
                     memory: &mut self.reports.memory,
                     wake_at: &mut wake_at,
                 };
-                (evaluation.run(), target.next_read(now.instant))
+                (evaluation.run(), target.count.next_read(now.instant))
             }
             Err(invalid) => (Outcome { request: None, draft: Some(invalid.draft()) }, None),
         };
@@ -76,8 +76,10 @@ impl Machine for Scaler {
 
 impl Scaler {
     /// The target that a spec names, with the history brought in line.
-    fn follow(&mut self, spec: &Spec, generation: i64) -> Target {
-        let fresh = |availability| Target::new(spec.target.clone(), availability, &self.timings);
+    fn follow(&mut self, spec: &Spec, generation: i64, now: Now) -> Target {
+        let fresh = |availability| {
+            Target::new(spec.target.clone(), availability, &self.timings, now.instant)
+        };
         let mut target = match self.target.take() {
             Some(same) if same.reference == spec.target => same,
             // Only its `apiVersion` has changed.

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::{contest::Contest, messages};
 use crate::{
-    cluster::{Failure, Priority},
+    cluster::Failure,
     config::Timings,
     observe::{Cause, Count, Record},
     report::Ready,
@@ -53,7 +53,7 @@ pub(crate) struct Applied {
 pub(super) struct Target {
     pub(super) reference: TargetRef,
     pub(super) availability: Availability,
-    count: Reading<Count>,
+    pub(super) count: Reading<Count>,
     /// The `count_version` of the last record that was compared with the count.
     compared_version: Option<u64>,
     writes: Writes<Change>,
@@ -65,11 +65,16 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(reference: TargetRef, availability: Availability, timings: &Timings) -> Self {
+    pub(super) fn new(
+        reference: TargetRef,
+        availability: Availability,
+        timings: &Timings,
+        now: Instant,
+    ) -> Self {
         Self {
             reference,
             availability,
-            count: Reading::new(timings),
+            count: Reading::new(timings, now),
             compared_version: None,
             writes: Writes::new(timings),
             may_have_been_outdated: false,
@@ -93,10 +98,6 @@ impl Target {
         }
     }
 
-    pub(super) fn count(&self) -> Result<&Count, Unknown> {
-        self.count.get()
-    }
-
     /// A request that must be answered before the next decision.
     pub(super) fn urgent_request(&self) -> Option<Request> {
         match self.count.get() {
@@ -104,10 +105,6 @@ impl Target {
             // Ask before writing, because our write replaces the other field manager in `managedFields`.
             _ => self.must_find_writer.then_some(Request::FindWriter),
         }
-    }
-
-    pub(super) fn next_read(&self, now: Instant) -> Option<(Instant, Priority)> {
-        self.count.next_read(now)
     }
 
     /// When a write may be made, if not now.

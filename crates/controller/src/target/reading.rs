@@ -10,6 +10,9 @@ use tokio::time::Instant;
 use super::retry::{ReadError, Retry};
 use crate::{cluster::Priority, config::Timings, report::Ready};
 
+/// A target that was created just before its object may reach its watch later.
+const WATCH_LAG: Duration = Duration::from_secs(1);
+
 pub(crate) struct Reading<T> {
     value: Option<T>,
     /// Nothing may be decided from `value` until a read has succeeded.
@@ -21,6 +24,8 @@ pub(crate) struct Reading<T> {
     /// Set while no watch follows the target, which is then polled.
     unwatched_since: Option<Instant>,
     reread: Duration,
+    /// Until when the watch may be late, if it has never shown the target.
+    awaited_until: Option<Instant>,
 }
 
 /// Why there is nothing to decide from.
@@ -33,7 +38,7 @@ pub(crate) enum Unknown {
 }
 
 impl<T> Reading<T> {
-    pub(crate) fn new(timings: &Timings) -> Self {
+    pub(crate) fn new(timings: &Timings, now: Instant) -> Self {
         Self {
             value: None,
             is_doubted: false,
@@ -42,6 +47,7 @@ impl<T> Reading<T> {
             last_read: None,
             unwatched_since: None,
             reread: timings.reread,
+            awaited_until: Some(now + WATCH_LAG),
         }
     }
 
@@ -69,6 +75,7 @@ impl<T> Reading<T> {
     /// Takes in whether a watch shows the target, and since when none has followed it.
     pub(crate) fn note_watch(&mut self, shows_target: bool, unwatched_since: Option<Instant>) {
         self.unwatched_since = unwatched_since.and(self.unwatched_since.or(unwatched_since));
+        self.awaited_until.take_if(|_| shows_target || unwatched_since.is_some());
         match (shows_target, unwatched_since) {
             (true, _) => {}
             // With no watch to say that the target exists, a read must.
@@ -79,6 +86,11 @@ impl<T> Reading<T> {
                 self.failed_read.reset();
             }
         }
+    }
+
+    /// While it is too early to say that the target does not exist, until when.
+    pub(crate) fn awaited_until(&self, now: Instant) -> Option<Instant> {
+        self.awaited_until.filter(|&until| until > now)
     }
 
     /// Takes in a read. If it succeeded, returns the value that it replaces.

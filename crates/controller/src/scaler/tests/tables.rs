@@ -272,6 +272,17 @@ fn a_new_target_does_not_inherit_the_missing_pods_of_the_old_one() {
 }
 
 #[test]
+fn a_target_is_reported_missing_only_once_its_watch_has_had_time_to_show_it() {
+    let mut world = World::new(3, json!({}));
+    world.facts.record = None;
+    world.crash();
+    world.settle();
+    assert_eq!(world.ready(), OK);
+    world.pass(Duration::from_secs(1));
+    assert_eq!(world.ready(), "TargetNotFound");
+}
+
+#[test]
 fn a_new_leader_neither_restarts_the_window_of_a_blocked_drain_nor_takes_a_blip_for_one() {
     let at_the_limit = || json!({ "placementLimit": {} });
     let rows = [
