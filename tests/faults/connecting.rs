@@ -219,8 +219,9 @@ fn a_proxy_that_is_down_is_named() {
     user.start_operator(&[]).await_log(&cause);
 }
 
+/// Some providers take each refresh token only once, so to use it would log kubectl out.
 #[test]
-fn an_expired_oidc_token_is_refreshed_once() {
+fn an_oidc_token_is_used_and_never_refreshed() {
     let mut user = User::new(Scene::new("oidc", 2));
     let provider = user.scene.http_proxy();
     let issuer = format!("https://{}", provider.address());
@@ -231,7 +232,7 @@ fn an_expired_oidc_token_is_refreshed_once() {
         "access_token": "unused",
     });
     provider.handle(move |_| Handling::succeed(&answer));
-    let mut config = json!({
+    let config = json!({
         "idp-issuer-url": issuer,
         "client-id": "kubernetes",
         "client-secret": "secret",
@@ -241,19 +242,17 @@ fn an_expired_oidc_token_is_refreshed_once() {
     });
     user.log_in_with(json!({"auth-provider": {"name": "oidc", "config": config}}));
     user.set("SSL_CERT_FILE", user.scene.certificate().to_owned());
-    user.assert_all_connect();
 
-    // Some providers take each refresh token only once, and the Lease has a client of its own.
-    let refreshes = || provider.requests("create", "").len();
-    let before = refreshes();
-    let _operator = user.start_operator(&["--leader-elect", "--leader-election-namespace", "oidc"]);
-    user.await_a_reset_undone();
-    assert_eq!(refreshes(), before + 1);
-
-    config.as_object_mut().unwrap().remove("client-secret");
-    user.log_in_with(json!({"auth-provider": {"name": "oidc", "config": config}}));
     let message = user.plan().stderr;
-    assert!(message.contains("client-secret") && message.contains("kubectl"), "{message}");
+    assert!(message.contains("kubectl auth whoami"), "{message}");
+    user.start_operator(&[]).await_log("kubectl auth whoami");
+    assert_eq!(provider.requests("create", "").len(), 0);
+
+    let mut kubectl = user.command(user.scene.programs().join("kubectl"));
+    succeed(kubectl.args(["auth", "whoami"]), "");
+    user.kubeconfig = serde_saphyr::from_slice(&fs::read(user.path("kubeconfig")).unwrap()).unwrap();
+    user.assert_we_connect();
+    assert_eq!(provider.requests("create", "").len(), 1);
 }
 
 #[test]

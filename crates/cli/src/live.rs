@@ -129,6 +129,10 @@ fn segment(name: &str) -> anyhow::Result<&str> {
 /// kube's own text repeats its cause, and dumps a whole `Status`.
 fn plainly(error: kube::Error) -> anyhow::Error {
     match error {
+        kube::Error::Api(status) if status.code == 401 => anyhow!(
+            "the credentials were refused; check them with `kubectl auth whoami`, which also renews \
+             an OIDC token"
+        ),
         kube::Error::Api(status) => anyhow!(status.message),
         other => anyhow!("{}", anyhow::Error::new(other).root_cause()),
     }

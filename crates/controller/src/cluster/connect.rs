@@ -16,7 +16,7 @@ use crate::error::Error;
 const USER_AGENT: &str = concat!("proportional-scaler/", env!("CARGO_PKG_VERSION"));
 
 /// Where the cluster is, and how to log in. Clones share their credentials, since getting new ones
-/// may run a plugin or use up a refresh token.
+/// may run a plugin that asks the user to log in.
 #[derive(Clone)]
 pub(crate) struct Access {
     pub(crate) config: kube::Config,
@@ -36,7 +36,6 @@ pub(crate) fn find_cluster() -> Result<Access, Error> {
             Error::FindCluster(format!("{reason}, and this is no pod: {error}"))
         })?,
     };
-    config.apply_debug_overrides();
     // kube would retry a write for minutes, by when its count may be out of date.
     config.default_retry = false;
     config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
@@ -51,12 +50,10 @@ impl Connections {
         Ok(Self { access, pool }.into())
     }
 
-    pub(super) async fn send(&self, mut request: Request<Body>) -> kube::Result<Response<Body>> {
-        let header = self.access.credentials.header().await;
-        if let Some(value) = header.map_err(|cause| kube::Error::Service(cause.into()))? {
-            request.headers_mut().insert(header::AUTHORIZATION, value);
-        }
-        self.pool.send(request).await.map_err(|error| self.unreachable(Failure::from(error)))
+    pub(super) async fn send(&self, request: Request<Body>) -> kube::Result<Response<Body>> {
+        let sent = self.access.credentials.send(&self.pool, request).await;
+        let sent = sent.map_err(|cause| kube::Error::Service(cause.into()))?;
+        sent.map_err(|error| self.unreachable(Failure::from(error)))
     }
 
     /// The error of a request that got no answer. A proxy is easily forgotten, so it is named.

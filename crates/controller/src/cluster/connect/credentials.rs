@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use futures::future::{self, BoxFuture};
+use futures::future::BoxFuture;
 use http::{HeaderValue, Request, Response, header::AUTHORIZATION};
 use kube::{
-    Config,
+    Client, Config,
     client::{AuthError, Body, ConfigExt, middleware::AuthLayer},
     config::ExecConfig,
 };
@@ -13,23 +13,29 @@ use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tower::{BoxError, Layer, ServiceExt};
 
+type Reply = kube::Result<Response<Body>>;
+
 pub(super) enum Credentials {
     /// There are none, or they are a client certificate, which belongs to the connection.
     NoHeader,
     Token(HeaderValue),
-    /// Read again for each request. We read it ourselves, as kube would leave a trailing newline in it.
+    /// Read again for each request. kube would wait a minute, and send a trailing newline too.
     TokenFile {
         path: String,
         last_good: Mutex<HeaderValue>,
     },
-    /// A password, a plugin or an OIDC provider. kube renews what expires.
+    /// A password, a plugin or a provider. kube runs a plugin again when its token expires.
     Kube(AuthLayer),
 }
 
 impl Credentials {
     /// Leaves in `config` only what a connection needs.
     pub(super) fn take_from(config: &mut Config) -> Result<Self, String> {
-        let user = &config.auth_info;
+        let user = &mut config.auth_info;
+        // A refreshed token could not be saved, and some providers take each refresh token only once.
+        if let Some(mut oidc) = user.auth_provider.take_if(|provider| provider.name == "oidc") {
+            user.token = oidc.config.remove("id-token").map(Into::into);
+        }
         let token = user.token.as_ref().map(ExposeSecret::expose_secret);
         let token = (token.filter(|token| !token.is_empty()))
             .map(|token| bearer(token).map_err(|cause| format!("the token {cause}")));
@@ -52,33 +58,47 @@ impl Credentials {
         Ok(credentials)
     }
 
-    pub(super) async fn header(&self) -> Result<Option<HeaderValue>, String> {
-        match self {
-            Self::NoHeader => Ok(None),
-            Self::Token(header) => Ok(Some(header.clone())),
+    /// Fails if the credentials cannot be renewed. The inner result is that of the request.
+    pub(super) async fn send(
+        &self,
+        pool: &Client,
+        mut request: Request<Body>,
+    ) -> Result<Reply, String> {
+        let header = match self {
+            Self::NoHeader => None,
+            Self::Token(header) => Some(header.clone()),
             Self::TokenFile { path, last_good } => {
                 let mut header = last_good.lock();
                 // A file that is being rewritten is missing or empty for a moment.
                 if let Ok(fresh) = read_token(path) {
                     *header = fresh;
                 }
-                Ok(Some(header.clone()))
+                Some(header.clone())
             }
-            Self::Kube(layer) => header_of(layer).await.map(Response::into_body).map_err(|error| {
-                format!("cannot renew the credentials: {error}; log in again with kubectl")
-            }),
-        }
+            Self::Kube(layer) => {
+                return match send_through(layer, pool.clone(), request).await {
+                    Ok(response) => Ok(Ok(response)),
+                    Err(error) => error.downcast().map(|error| Err(*error)).map_err(|error| {
+                        format!("cannot renew the credentials: {error}; log in again with kubectl")
+                    }),
+                };
+            }
+        };
+        request.headers_mut().extend(header.map(|header| (AUTHORIZATION, header)));
+        Ok(pool.send(request).await)
     }
 }
 
-/// kube has no way to ask for the header, so pass a dummy request through its auth layer.
-fn header_of(
+fn send_through(
     layer: &AuthLayer,
-) -> BoxFuture<'static, Result<Response<Option<HeaderValue>>, BoxError>> {
-    let echo = tower::service_fn(|mut request: Request<Body>| {
-        future::ok::<_, BoxError>(Response::new(request.headers_mut().remove(AUTHORIZATION)))
+    pool: Client,
+    request: Request<Body>,
+) -> BoxFuture<'static, Result<Response<Body>, BoxError>> {
+    let send = tower::service_fn(move |request| {
+        let pool = pool.clone();
+        async move { pool.send(request).await.map_err(BoxError::from) }
     });
-    Box::pin(layer.layer(echo).oneshot(Request::new(Body::empty())))
+    Box::pin(layer.layer(send).oneshot(request))
 }
 
 /// Why kube cannot make a client.
@@ -114,7 +134,7 @@ fn read_token(path: &str) -> Result<HeaderValue, String> {
 }
 
 fn bearer(token: &str) -> Result<HeaderValue, &'static str> {
-    let token = token.trim_start_matches('\u{feff}').trim();
+    let token = token.trim();
     if token.is_empty() {
         return Err("is empty");
     }

@@ -1,5 +1,5 @@
 //! Reading kubeconfig files by kubectl's rules. kube's own loader gives up on a missing file in a
-//! list, and on a `NO_PROXY` that it cannot parse.
+//! list, and on a `NO_PROXY` with an empty entry, as `NO_PROXY=$NO_PROXY,host` makes.
 
 use std::{env, io::ErrorKind, path::Path};
 
