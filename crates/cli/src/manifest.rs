@@ -4,33 +4,24 @@ mod documents;
 mod envelope;
 mod lines;
 mod node;
+mod object;
 mod yaml;
 
 use std::{
-    fmt::Display,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
-pub(crate) use self::{envelope::is_name, node::is_keyword};
-use self::{lines::Lines, node::Node};
+pub(crate) use self::{envelope::is_name, node::is_keyword, object::Object};
+use self::node::Node;
 use crate::autoscaler::Autoscaler;
 
 pub(crate) const MAX_MANIFEST_MIB: u64 = 64;
-
-/// A document, or an item of a list.
-pub(crate) struct Object {
-    pub(crate) value: Value,
-    source: String,
-    lines: Lines,
-    /// `lines` count from the start of the document.
-    lines_before: usize,
-}
 
 /// Reads every scaler and resizer in some files, or in standard input for `-`. A file with none is an
 /// error.
@@ -108,34 +99,4 @@ fn read_text(path: &Path, limit_mib: u64) -> anyhow::Result<String> {
     ensure!(input.limit() > 0, too_large());
     read?;
     Ok(text)
-}
-
-impl Object {
-    /// An object that stands on no line of a file.
-    pub(crate) fn unplaced(source: &str, value: Value) -> Self {
-        Self { value, source: source.into(), lines: Lines::default(), lines_before: 0 }
-    }
-
-    /// File and line of a field such as `spec.schedules[0].start`, or of its nearest parent.
-    pub(crate) fn place(&self, field: &str) -> String {
-        match self.lines.find(field) {
-            Some(line) => format!("{}:{}", self.source, self.lines_before + line),
-            None => self.source.clone(),
-        }
-    }
-
-    pub(crate) fn error(&self, field: &str, problem: impl Display) -> anyhow::Error {
-        anyhow!("{}: {field}: {problem}", self.place(field))
-    }
-
-    /// A warning for each.
-    pub(crate) fn repeated_keys(&self) -> Vec<String> {
-        let warning = |(line, key)| {
-            let (source, line) = (&self.source, self.lines_before + line);
-            format!(
-                "{source}:{line}: {key} is given twice; as with kubectl, this one replaces the first"
-            )
-        };
-        self.lines.repeated_keys().into_iter().map(warning).collect()
-    }
 }

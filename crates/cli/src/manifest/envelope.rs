@@ -7,7 +7,7 @@ use proportional_scaler_api::{self as api, InvalidSpec, resizer};
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::Object;
+use super::object::Object;
 use crate::{
     autoscaler::{Autoscaler, Spec},
     output,
