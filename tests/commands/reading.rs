@@ -65,6 +65,15 @@ fn a_fault_is_given_with_its_line_and_field() {
 }
 
 #[test]
+fn a_hash_that_looks_like_an_infinite_number_is_text() {
+    let good = scaler("linear: {nodesPerReplica: 2}");
+    let named = good.replacen("{name: web}", "{labels: {7e777: &hash 12e4567}, name: *hash}", 1);
+    let text = format!("# é\n{good}---\n# é\n{named}");
+    assert_eq!(column(&plan_json("-f - --nodes 4", &text), "name"), json!(["web", "12e4567"]));
+    assert_refused(PLAN, &good.replace('2', ".inf"), "input:6: not valid YAML or JSON: a number must");
+}
+
+#[test]
 fn a_repeated_key_gets_a_warning() {
     let output =
         succeed(PLAN, &scaler("linear: {nodesPerReplica: 2}\nlinear: {nodesPerReplica: 1}"));

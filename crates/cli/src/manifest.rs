@@ -53,7 +53,7 @@ pub(crate) fn read_objects(
     let source = source_name(path);
     let text = read_text(path, limit_mib).with_context(|| format!("cannot read {source}"))?;
     ensure!(!text.trim().is_empty(), "{source} is empty");
-    yaml::parse(&source, &text, &mut |Node { value, lines }, lines_before| {
+    yaml::parse(&source, text, &mut |Node { value, lines }, lines_before| {
         visit(Object { value, source: source.clone(), lines, lines_before })
     })
 }
@@ -61,7 +61,7 @@ pub(crate) fn read_objects(
 /// Parses a document that is embedded in another. An empty one is null.
 pub(crate) fn parse_value(source: &str, text: &str) -> anyhow::Result<Value> {
     let mut value = Value::Null;
-    yaml::parse(source, text, &mut |node, _| {
+    yaml::parse(source, text.into(), &mut |node, _| {
         value = node.value;
         Ok(())
     })?;

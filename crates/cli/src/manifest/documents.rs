@@ -1,12 +1,35 @@
 //! Cuts a file into documents. serde-saphyr can hand over a list's items one at a time only when
 //! it is given a single document.
 
+use std::{
+    ops::{Deref, Range},
+    rc::Rc,
+};
+
 use serde::de::IgnoredAny;
 
-pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
-    let mut ends = json_ends(text).unwrap_or_else(|| yaml_ends(text));
-    ends.push(text.len());
-    ends.into_iter().scan(0, |start, end| text.get(std::mem::replace(start, end)..end))
+/// One document's part of a file's text. A clone copies none of it.
+#[derive(Clone, Default)]
+pub(super) struct Text {
+    file: Rc<String>,
+    range: Range<usize>,
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.file.get(self.range.clone()).unwrap_or_default()
+    }
+}
+
+pub(super) fn split(file: String) -> impl Iterator<Item = Text> {
+    let mut ends = json_ends(&file).unwrap_or_else(|| yaml_ends(&file));
+    ends.push(file.len());
+    let file = Rc::new(file);
+    ends.into_iter().scan(0, move |start, end| {
+        Some(Text { file: file.clone(), range: std::mem::replace(start, end)..end })
+    })
 }
 
 /// For JSON objects that follow one another, as `jq` prints them. Each alone is also YAML.

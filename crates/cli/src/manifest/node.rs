@@ -3,13 +3,16 @@
 //! The library follows aliases and resolves scalars. What is done here is where kubectl differs
 //! from it: which of a key and a merged key wins, and a few spellings.
 
-use std::{cell::Cell, fmt};
+use std::{
+    cell::{Cell, RefCell},
+    fmt,
+};
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
-use serde_saphyr::{Spanned, Tagged};
+use serde_saphyr::{Span, Spanned, Tagged};
 
-use super::lines::Lines;
+use super::{documents::Text, lines::Lines};
 
 /// More than fits in the largest request that an API server takes, as real objects are written.
 const MAX_VALUES_PER_OBJECT: usize = 1_000_000;
@@ -21,41 +24,74 @@ thread_local! {
     /// The values read so far of the current object. The library's own budget is for a document,
     /// which may be a list of any length, and `Spanned` cannot pass a counter along.
     static VALUES: Cell<usize> = const { Cell::new(0) };
+    /// The document that is being read, for a spelling that the library does not hand over.
+    static TEXT: RefCell<Text> = RefCell::default();
 }
 
-#[derive(Default)]
 pub(super) struct Node {
     pub(super) value: Value,
     pub(super) lines: Lines,
 }
 
-type Child = Spanned<Tagged<Node>>;
+type Child = Spanned<Tagged<Parsed>>;
 /// Takes an item of a list, and says whether to go on.
 type Sink<'a> = dyn FnMut(Node) -> bool + 'a;
 
+enum Parsed {
+    Node(Node),
+    NotFinite,
+}
+
 impl Node {
     /// Reads a document. Its `items` go to `sink` one at a time, and are left empty in the result.
-    pub(super) fn read<'de, D>(from: D, sink: &mut Sink) -> Result<Self, D::Error>
+    pub(super) fn read<'de, D>(from: D, text: &Text, sink: &mut Sink) -> Result<Self, D::Error>
     where
         D: Deserializer<'de>,
     {
         VALUES.set(0);
-        let Self { value, lines } = Reader::Document(sink).deserialize(from)?;
+        // A sink may read a document that is embedded in this one.
+        let outer = TEXT.replace(text.clone());
+        let parsed = Reader::Document(sink).deserialize(from);
+        TEXT.set(outer);
+        let Self { value, lines } = parsed?.finite()?;
         let first_key = lines.fields.first().and_then(|(_, key)| key.find(""));
         Ok(Self { value, lines: lines.starting_at(first_key.unwrap_or(1)) })
     }
 
-    fn of(value: impl Into<Value>) -> Self {
-        Self { value: value.into(), lines: Lines::default() }
-    }
-
-    fn placed(Spanned { value: Tagged(node, tag), defined, .. }: Child) -> Self {
+    fn placed<E: Error>(Spanned { value: Tagged(parsed, tag), defined, .. }: Child) -> Result<Self, E> {
+        let span = defined.span();
+        let node = match parsed {
+            Parsed::NotFinite => too_large_number(span).map_or(parsed, Parsed::of),
+            Parsed::Node(_) => parsed,
+        }
+        .finite()?;
         // Quotes would make the span longer than the text.
-        let is_bare = |text: &&str| tag.is_none() && defined.span().len() == text.len() as u64;
+        let is_bare = |text: &&str| tag.is_none() && span.len() == text.len() as u64;
         let value = node.value.as_str().filter(is_bare).and_then(kubectl_scalar);
         let lines = node.lines.starting_at(defined.line() as usize);
-        Self { value: value.unwrap_or(node.value), lines }
+        Ok(Self { value: value.unwrap_or(node.value), lines })
     }
+}
+
+impl Parsed {
+    fn of(value: impl Into<Value>) -> Self {
+        Self::Node(Node { value: value.into(), lines: Lines::default() })
+    }
+
+    fn finite<E: Error>(self) -> Result<Node, E> {
+        match self {
+            Self::Node(node) => Ok(node),
+            Self::NotFinite => Err(E::custom("a number must be finite")),
+        }
+    }
+}
+
+/// kubectl takes a commit hash such as `12e4567` for text, and prints it without quotes.
+fn too_large_number(span: Span) -> Option<String> {
+    let start = usize::try_from(span.byte_offset()?).ok()?;
+    let end = start + usize::try_from(span.byte_len()?).ok()?;
+    let spelling = TEXT.with_borrow(|text| text.get(start..end).map(str::to_owned))?;
+    spelling.ends_with(char::is_numeric).then_some(spelling)
 }
 
 /// Whether kubectl takes this word for something other than text, unless it is in quotes.
@@ -77,7 +113,7 @@ fn kubectl_scalar(text: &str) -> Option<Value> {
     serde_saphyr::from_str_with_options(&plainer, options).ok().filter(Value::is_number)
 }
 
-impl<'de> Deserialize<'de> for Node {
+impl<'de> Deserialize<'de> for Parsed {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         Reader::Other.deserialize(from)
     }
@@ -90,35 +126,27 @@ enum Reader<'a, 's> {
 }
 
 impl<'de> DeserializeSeed<'de> for Reader<'_, '_> {
-    type Value = Node;
+    type Value = Parsed;
 
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Node, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Parsed, D::Error> {
         if VALUES.replace(VALUES.get() + 1) >= MAX_VALUES_PER_OBJECT {
             let problem = format_args!("one object has more than {MAX_VALUES_PER_OBJECT} values");
             return Err(Error::custom(problem));
         }
-        from.deserialize_any(self).or_else(|error| too_large_number(&error).ok_or(error))
+        from.deserialize_any(self)
     }
-}
-
-/// kubectl treats a commit hash such as `12e4567` as text, and prints it without quotes. serde-saphyr
-/// refuses it as an infinite number, so the text is recovered from the error message.
-fn too_large_number(error: &impl Error) -> Option<Node> {
-    let message = error.to_string();
-    let spelling = message.split('`').nth(1).filter(|text| text.ends_with(char::is_numeric))?;
-    spelling.parse().is_ok_and(f64::is_infinite).then(|| Node::of(spelling))
 }
 
 macro_rules! visit_scalars {
     ($($method:ident: $type:ty),*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Node, E> {
-            Ok(Node::of(value))
+        fn $method<E>(self, value: $type) -> Result<Parsed, E> {
+            Ok(Parsed::of(value))
         }
     )*};
 }
 
 impl<'de> Visitor<'de> for Reader<'_, '_> {
-    type Value = Node;
+    type Value = Parsed;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a value")
@@ -126,19 +154,22 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
 
     visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_str: &str);
 
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::default())
+    fn visit_unit<E>(self) -> Result<Parsed, E> {
+        Ok(Parsed::of(()))
     }
 
     /// kubectl sends 2.0 as 2.
-    fn visit_f64<E>(self, real: f64) -> Result<Node, E> {
+    fn visit_f64<E>(self, real: f64) -> Result<Parsed, E> {
+        if !real.is_finite() {
+            return Ok(Parsed::NotFinite);
+        }
         let is_whole = real.fract() == 0.0 && real.abs() < 9e18;
-        Ok(if is_whole { Node::of(real as i64) } else { Node::of(real) })
+        Ok(if is_whole { Parsed::of(real as i64) } else { Parsed::of(real) })
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Node, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Parsed, A::Error> {
         let (mut items, mut lines) = (Vec::new(), Lines::default());
-        while let Some(item) = list.next_element()?.map(Node::placed) {
+        while let Some(item) = list.next_element()?.map(Node::placed).transpose()? {
             let Self::Items(sink) = &mut self else {
                 items.push(item.value);
                 lines.items.push(item.lines);
@@ -149,12 +180,12 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
             }
             VALUES.set(0);
         }
-        Ok(Node { value: items.into(), lines })
+        Ok(Parsed::Node(Node { value: items.into(), lines }))
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Node, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Parsed, A::Error> {
         let (mut fields, mut lines, mut has_merged) = (Map::new(), Lines::default(), false);
-        while let Some(key) = map.next_key()?.map(Node::placed) {
+        while let Some(key) = map.next_key()?.map(Node::placed).transpose()? {
             let line = key.lines.find("").unwrap_or_default();
             let key = match key.value {
                 Value::String(text) => text,
@@ -163,9 +194,9 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
             };
             let mut field = match &mut self {
                 Self::Document(sink) if key == "items" => {
-                    map.next_value_seed(Reader::Items(sink))?
+                    map.next_value_seed(Reader::Items(sink))?.finite()?
                 }
-                _ => Node::placed(map.next_value()?),
+                _ => Node::placed(map.next_value()?)?,
             };
             if key == "<<" {
                 has_merged = true;
@@ -177,7 +208,7 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
                 lines.fields.push((key, field.lines.starting_at(line)));
             }
         }
-        Ok(Node { value: fields.into(), lines })
+        Ok(Parsed::Node(Node { value: fields.into(), lines }))
     }
 }
 

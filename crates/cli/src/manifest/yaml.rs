@@ -9,11 +9,14 @@ use std::{
 use anyhow::anyhow;
 use serde_json::Value;
 use serde_saphyr::{
-    DuplicateKeyPolicy, Error, MergeKeyPolicy, MessageFormatter, Options, UserMessageFormatter,
+    DuplicateKeyPolicy, Error, MergeKeyPolicy, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
     budget::BudgetBreach,
 };
 
-use super::{documents, node::Node};
+use super::{
+    documents::{self, Text},
+    node::Node,
+};
 
 const MAX_DEPTH: usize = 100;
 /// What aliases may copy in one file.
@@ -24,7 +27,7 @@ const MAX_COPIED_VALUES: usize = MAX_COPIED_BYTES / 32;
 type Visit<'a> = dyn FnMut(Node, usize) -> anyhow::Result<()> + 'a;
 
 /// Visits each document that is not empty. One with a list of `items` stands for those items.
-pub(super) fn parse(source: &str, text: &str, visit: &mut Visit<'_>) -> anyhow::Result<()> {
+pub(super) fn parse(source: &str, text: String, visit: &mut Visit<'_>) -> anyhow::Result<()> {
     // Checked first, because some conflicts are valid YAML.
     if let Some(above) = text.lines().position(|line| line.starts_with("<<<<<<< ")) {
         return Err(anyhow!("{source}:{}: {MERGE_CONFLICT}", above + 1));
@@ -34,7 +37,7 @@ pub(super) fn parse(source: &str, text: &str, visit: &mut Visit<'_>) -> anyhow::
     let room = Rc::new(Cell::new(Room { values, bytes }));
     let mut lines_before = 0;
     for text in documents::split(text) {
-        Document { source, text, lines_before, room: &room }.read(visit)?;
+        Document { source, text: &text, lines_before, room: &room }.read(visit)?;
         lines_before += text.matches('\n').count();
     }
     Ok(())
@@ -49,7 +52,7 @@ struct Room {
 
 struct Document<'a> {
     source: &'a str,
-    text: &'a str,
+    text: &'a Text,
     lines_before: usize,
     room: &'a Rc<Cell<Room>>,
 }
@@ -85,7 +88,7 @@ impl Document<'_> {
         });
         let read =
             serde_saphyr::with_deserializer_from_str_with_options(self.text, options, |from| {
-                Node::read(from, &mut visit_item)
+                Node::read(from, self.text, &mut visit_item)
             });
         visited?;
         let document = read.map_err(|error| self.explain(&error))?;
@@ -118,6 +121,7 @@ impl Document<'_> {
             ignore_binary_tag_for_string: true,
             duplicate_keys: DuplicateKeyPolicy::PassThrough,
             merge_keys: MergeKeyPolicy::AsOrdinary,
+            non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
             emit_comments: false,
             with_snippet: false,
             alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_COPIED_VALUES },
@@ -149,9 +153,6 @@ impl Document<'_> {
             ),
             Error::RecursiveReferencesRequireWeakTypes { .. } => {
                 self.error(line, "an alias must follow the end of its anchor's value")
-            }
-            Error::NonFiniteFloat { value, .. } => {
-                self.error(line, format_args!("{value} is not a finite number"))
             }
             _ => {
                 let problem = UserMessageFormatter.format_message(error);
