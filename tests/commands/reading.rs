@@ -30,6 +30,29 @@ fn documents_lists_and_json_hold_the_same_scalers() {
 }
 
 #[test]
+fn a_directory_is_read_as_kubectl_reads_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let args = format!("-f {} --nodes 4", dir.path().display());
+    assert_refused(&format!("plan {args}"), "", "has no .yaml, .yml or .json file");
+
+    let write = |file: &str, text: &str| fs::write(dir.path().join(file), text).unwrap();
+    write("service.json", r#"{"apiVersion": "v1", "kind": "Service"}"#);
+    write("empty.yaml", "");
+    assert_refused(&format!("plan {args}"), "", "holds no ProportionalScaler");
+
+    fs::create_dir(dir.path().join("below.yaml")).unwrap();
+    for (file, name) in
+        [("2.yaml", "b"), ("1.yml", "a"), ("3.yaml.orig", "c"), ("below.yaml/4.yaml", "d")]
+    {
+        write(file, &scaler("linear: {nodesPerReplica: 2}").replace("web", name));
+    }
+    assert_eq!(column(&plan_json(&args, ""), "name"), json!(["a", "b"]));
+
+    write("2.yaml", &scaler("linear: {mni: 2}"));
+    assert_refused(&format!("plan {args}"), "", "2.yaml:6: spec.linear.mni");
+}
+
+#[test]
 fn a_fault_is_given_with_its_line_and_field() {
     let good = scaler("linear: {nodesPerReplica: 2}");
     for (text, message) in [
@@ -70,7 +93,11 @@ fn a_hash_that_looks_like_an_infinite_number_is_text() {
     let named = good.replacen("{name: web}", "{labels: {7e777: &hash 12e4567}, name: *hash}", 1);
     let text = format!("# é\n{good}---\n# é\n{named}");
     assert_eq!(column(&plan_json("-f - --nodes 4", &text), "name"), json!(["web", "12e4567"]));
-    assert_refused(PLAN, &good.replace('2', ".inf"), "input:6: not valid YAML or JSON: a number must");
+    assert_refused(
+        PLAN,
+        &good.replace('2', ".inf"),
+        "input:6: not valid YAML or JSON: a number must",
+    );
 }
 
 #[test]

@@ -250,7 +250,8 @@ fn an_oidc_token_is_used_and_never_refreshed() {
 
     let mut kubectl = user.command(user.scene.programs().join("kubectl"));
     succeed(kubectl.args(["auth", "whoami"]), "");
-    user.kubeconfig = serde_saphyr::from_slice(&fs::read(user.path("kubeconfig")).unwrap()).unwrap();
+    user.kubeconfig =
+        serde_saphyr::from_slice(&fs::read(user.path("kubeconfig")).unwrap()).unwrap();
     user.assert_we_connect();
     assert_eq!(provider.requests("create", "").len(), 1);
 }

@@ -51,7 +51,7 @@ pub(crate) const EXAMPLES: &str = "Examples:
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Manifests, chart values or a HelmRelease; - is standard input; may be repeated
+    /// Manifests, chart values or a HelmRelease, or a directory of them; - is standard input; may be repeated
     #[arg(short, long = "filename", required_unless_present = "live")]
     file: Vec<PathBuf>,
     /// Read the cluster that kubectl uses

@@ -8,7 +8,7 @@ mod object;
 mod yaml;
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, Read},
     path::{Path, PathBuf},
 };
@@ -17,19 +17,20 @@ use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
-pub(crate) use self::{envelope::is_name, node::is_keyword, object::Object};
 use self::node::Node;
+pub(crate) use self::{envelope::is_name, node::is_keyword, object::Object};
 use crate::autoscaler::Autoscaler;
 
-pub(crate) const MAX_MANIFEST_MIB: u64 = 64;
+const MAX_MANIFEST_MIB: u64 = 64;
+const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
-/// Reads every scaler and resizer in some files, or in standard input for `-`. A file with none is an
-/// error.
+/// Reads every scaler and resizer in some files and directories, or in standard input for `-`. A path
+/// with none is an error.
 pub(crate) fn read_autoscalers(paths: &[PathBuf]) -> anyhow::Result<Vec<Autoscaler>> {
     let (mut autoscalers, mut settings) = (Vec::new(), crate::autoscaler::Settings::default());
     for path in paths {
         let before = autoscalers.len();
-        read_objects(path, MAX_MANIFEST_MIB, |object| {
+        read_manifests(path, |object| {
             let Some(autoscaler) = envelope::open(&object)? else { return Ok(()) };
             autoscalers.push(autoscaler);
             settings.add(&object.value["spec"])
@@ -44,18 +45,35 @@ pub(crate) fn read_autoscalers(paths: &[PathBuf]) -> anyhow::Result<Vec<Autoscal
     Ok(autoscalers)
 }
 
+/// Visits the objects of a file or a directory. As in kubectl, that is the directory's own YAML and JSON
+/// files, by name, and not those further down.
+pub(crate) fn read_manifests(
+    path: &Path,
+    mut visit: impl FnMut(Object) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    if is_stdin(path) || !path.is_dir() {
+        return read_objects(path, MAX_MANIFEST_MIB, visit);
+    }
+    let files = manifests_in(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(!files.is_empty(), "{} has no .yaml, .yml or .json file", path.display());
+    files.iter().try_for_each(|file| {
+        let source = source_name(file);
+        let text =
+            read_text(file, MAX_MANIFEST_MIB).with_context(|| format!("cannot read {source}"))?;
+        visit_objects(&source, text, &mut visit)
+    })
+}
+
 /// Visits a file's objects one at a time, so that a long list is never held whole.
 pub(crate) fn read_objects(
     path: &Path,
     limit_mib: u64,
-    mut visit: impl FnMut(Object) -> anyhow::Result<()>,
+    visit: impl FnMut(Object) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let source = source_name(path);
     let text = read_text(path, limit_mib).with_context(|| format!("cannot read {source}"))?;
     ensure!(!text.trim().is_empty(), "{source} is empty");
-    yaml::parse(&source, text, &mut |Node { value, lines }, lines_before| {
-        visit(Object { value, source: source.clone(), lines, lines_before })
-    })
+    visit_objects(&source, text, visit)
 }
 
 /// Parses a document that is embedded in another. An empty one is null.
@@ -79,6 +97,28 @@ pub(crate) fn source_name(path: &Path) -> String {
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+fn manifests_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let path = entry?.path();
+        let is_manifest =
+            path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|&known| ending == known));
+        files.extend((is_manifest && !path.is_dir()).then_some(path));
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn visit_objects(
+    source: &str,
+    text: String,
+    mut visit: impl FnMut(Object) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    yaml::parse(source, text, &mut |Node { value, lines }, lines_before| {
+        visit(Object { value, source: source.into(), lines, lines_before })
+    })
 }
 
 fn read_text(path: &Path, limit_mib: u64) -> anyhow::Result<String> {

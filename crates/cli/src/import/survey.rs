@@ -54,9 +54,7 @@ impl Survey {
     pub(super) fn read_files(&mut self, paths: &[PathBuf]) -> anyhow::Result<()> {
         let from_stdin = paths.iter().filter(|path| manifest::is_stdin(path));
         ensure!(from_stdin.count() <= 1, "standard input can be read only once");
-        paths.iter().try_for_each(|path| {
-            manifest::read_objects(path, manifest::MAX_MANIFEST_MIB, |object| self.add(object))
-        })
+        paths.iter().try_for_each(|path| manifest::read_manifests(path, |object| self.add(object)))
     }
 
     pub(super) fn read_cluster(&mut self) -> anyhow::Result<()> {

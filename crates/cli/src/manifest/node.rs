@@ -58,7 +58,9 @@ impl Node {
         Ok(Self { value, lines: lines.starting_at(first_key.unwrap_or(1)) })
     }
 
-    fn placed<E: Error>(Spanned { value: Tagged(parsed, tag), defined, .. }: Child) -> Result<Self, E> {
+    fn placed<E: Error>(
+        Spanned { value: Tagged(parsed, tag), defined, .. }: Child,
+    ) -> Result<Self, E> {
         let span = defined.span();
         let node = match parsed {
             Parsed::NotFinite => too_large_number(span).map_or(parsed, Parsed::of),

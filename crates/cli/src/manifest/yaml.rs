@@ -9,8 +9,8 @@ use std::{
 use anyhow::anyhow;
 use serde_json::Value;
 use serde_saphyr::{
-    DuplicateKeyPolicy, Error, MergeKeyPolicy, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
-    budget::BudgetBreach,
+    DuplicateKeyPolicy, Error, MergeKeyPolicy, MessageFormatter, NonFiniteFloatPolicy, Options,
+    UserMessageFormatter, budget::BudgetBreach,
 };
 
 use super::{
