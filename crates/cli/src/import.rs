@@ -5,42 +5,30 @@
 //! installs one, is then reduced to the set-up that the tool would run with, and only that is
 //! translated. Whatever else looks like a set-up gets a warning from [`traces`] or [`unread`].
 
-mod chart;
-mod command;
-mod container;
-mod cpa;
-mod cutover;
-mod documents;
-mod fields;
-mod flags;
-mod inputs;
-mod json;
-mod owner;
-mod release;
-mod resizer;
-mod slips;
-mod source;
-mod stop;
-mod survey;
-mod tool;
-mod traces;
-mod unread;
+mod advice;
+mod emit;
+mod read;
+mod resizers;
+mod scalers;
+mod tools;
 
 use std::path::PathBuf;
 
 use anyhow::{anyhow, bail, ensure};
 
 use self::{
-    chart::Chart,
-    container::Container,
-    cpa::Scalers,
-    inputs::Inputs,
-    json::is_truthy,
-    release::{ONE_RELEASE_A_FILE, Release},
-    resizer::Resizers,
-    source::{Origin, Source},
-    survey::Survey,
-    tool::Tool,
+    read::{
+        chart::Chart,
+        container::Container,
+        inputs::Inputs,
+        json::is_truthy,
+        release::{ONE_RELEASE_A_FILE, Release},
+        source::{Origin, Source},
+        survey::Survey,
+        tool::Tool,
+    },
+    resizers::Resizers,
+    scalers::Scalers,
 };
 use crate::output;
 

@@ -1,0 +1,81 @@
+//! What to do with the result.
+
+use crate::import::emit::Target;
+
+/// The scaler starts before CPA stops, and in a rollback it is deleted after CPA starts. Turning CPA off
+/// or on may make a chart reset the replicas, and an active scaler puts them back.
+pub(crate) fn for_scalers(stops: Vec<String>, suspend: bool) -> Vec<String> {
+    let mut steps = Steps::new("To cut over:");
+    steps.add("Install the operator, and apply these scalers with `kubectl apply -f`.");
+    if suspend {
+        steps.add("Check that DESIRED equals CURRENT in `kubectl get pscaler -A`.");
+        steps.add("Remove `suspend: true`, and apply the scalers again.");
+    }
+    steps.add("Check that READY is True in `kubectl get pscaler -A`.");
+    steps.add("Only then stop CPA, and remove it from whatever installs it:");
+    steps.list(stops);
+    steps
+        .lines
+        .extend((!suspend).then(|| "To compare beside CPA first, import with --suspend.".into()));
+    steps.end("To roll back, start CPA first, then delete the scalers, which leaves the replicas.")
+}
+
+/// The old tool stops first. It would undo a resizer's headroom, with a rollout each time.
+pub(crate) fn for_resizers(
+    targets: &[Target],
+    counts_pods: bool,
+    stops: Vec<String>,
+    suspend: bool,
+) -> Vec<String> {
+    let mut steps = Steps::new("To cut over to the resizers:");
+    steps.add("Install or upgrade the operator, with these values for its chart:");
+    let workloads = targets.iter().map(|Target { namespace, kind, name }| {
+        let namespace = namespace.as_deref().unwrap_or("NAMESPACE");
+        format!("    - {{namespace: {namespace}, kind: {kind}, name: {name}}}")
+    });
+    let mut values = vec!["rbac:".to_owned()];
+    values.extend(counts_pods.then(|| r#"  countKinds: [{apiGroup: "", resource: pods}]"#.into()));
+    steps.list(values.into_iter().chain(["  resizeWorkloads:".into()]).chain(workloads).collect());
+    if suspend {
+        steps.add("Apply the resizers, and compare `current` with `needed` in `kubectl get presizer -A -o yaml`.");
+    }
+    steps.add("Stop the old tool, and remove it from whatever installs it. Removing a sidecar restarts its pods once:");
+    steps.list(stops);
+    steps.add(match suspend {
+        true => "Only then remove `suspend: true`, and apply the resizers again.",
+        false => "Only then apply the resizers with `kubectl apply -f`.",
+    });
+    steps.add("Check that READY is True in `kubectl get presizer -A`.");
+    steps.lines.extend(
+        (!suspend).then(|| "To compare beside the old tool first, import with --suspend.".into()),
+    );
+    steps.end(
+        "To roll back, delete the resizers first, which leaves the sizes, then start the old tool.",
+    )
+}
+
+struct Steps {
+    lines: Vec<String>,
+    count: usize,
+}
+
+impl Steps {
+    fn new(heading: &str) -> Self {
+        Self { lines: vec![String::new(), heading.into()], count: 0 }
+    }
+
+    fn add(&mut self, step: &str) {
+        self.count += 1;
+        self.lines.push(format!("  {}. {step}", self.count));
+    }
+
+    fn list(&mut self, mut lines: Vec<String>) {
+        lines.dedup();
+        self.lines.extend(lines.into_iter().map(|line| format!("       {line}")));
+    }
+
+    fn end(mut self, line: &str) -> Vec<String> {
+        self.lines.push(line.into());
+        self.lines
+    }
+}

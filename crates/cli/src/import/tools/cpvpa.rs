@@ -1,0 +1,140 @@
+//! The cluster-proportional-vertical-autoscaler: its flags and its configuration.
+
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use scaling_core::resize::{Field, Key, Resource};
+use serde_json::{Map, Value};
+
+use super::sizing::{Amount, Formula, Formulas, Setup, Term};
+use crate::import::{
+    emit::Target,
+    read::{
+        container::Container,
+        fields::Fields,
+        flags::{Flags, Grammar},
+        inputs::Inputs,
+        json::spelled,
+        slips::refuse_template,
+        source::Origin,
+        tool::Tool,
+    },
+};
+
+const FLAGS: Grammar = Grammar {
+    tool: Tool::Cpvpa,
+    settings: &["target", "namespace", "default-config", "config-file", "kubeconfig"],
+    switches: &["dry-run"],
+    polling: &["poll-period-seconds"],
+};
+const KINDS: [&str; 3] = ["Deployment", "DaemonSet", "StatefulSet"];
+
+pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Result<Setup> {
+    let (flags, origin) = (container.flags(&FLAGS, "MY_NAMESPACE")?, &container.workload.origin);
+    let target = flags.get("target").context("it has no --target")?;
+    let target = Target::parse(target, &KINDS, flags.get("namespace")).with_context(|| {
+        format!(
+            "the target {target:?} is not deployment/NAME or daemonset/NAME, which a resizer needs"
+        )
+    })?;
+
+    let mut formulas = Formulas::new();
+    for (name, resources) in config(container, &flags, inputs)? {
+        let mut fields = Fields::parse(Tool::Cpvpa, &name, &resources.to_string())?;
+        for field in [Field::Requests, Field::Limits] {
+            for (resource, block) in fields.take::<Map<_, _>>(field.as_str(), "an object")? {
+                let path = format!("{name}.{}.{resource}", field.as_str());
+                match Resource::ALL.iter().find(|known| known.as_str() == resource) {
+                    Some(&known) => {
+                        _ = formulas
+                            .insert(Key::new(&name, field, known), formula(&path, &block, origin)?)
+                    }
+                    None => origin.warn(format_args!(
+                        "{path} is left out: a resizer sets only cpu, memory and ephemeral-storage"
+                    )),
+                }
+            }
+        }
+        fields.finish().iter().for_each(|remark| origin.warn(remark));
+    }
+    ensure!(
+        !formulas.is_empty(),
+        "its configuration sets no request and no limit that a resizer can"
+    );
+
+    let differences = [
+        (
+            formulas.values().any(|formula| formula.reads(Term::Cores)),
+            "CPVPA counts the nodes' CPU capacity; the resizer counts allocatable CPU, which is less",
+        ),
+        (
+            target.kind == "StatefulSet",
+            "CPVPA refuses a StatefulSet, so it may not be running; the resizer takes one",
+        ),
+        (
+            flags.is_on("dry-run"),
+            "it has --dry-run, so it resizes nothing today; `suspend: true` does the same",
+        ),
+        (
+            flags.get("kubeconfig").is_some(),
+            "it has --kubeconfig; apply the resizer in the cluster which that file names",
+        ),
+    ];
+    differences
+        .iter()
+        .filter(|(applies, _)| *applies)
+        .for_each(|(_, difference)| origin.warn(difference));
+    let tolerance = Some("CPVPA, which does not undo a reset,".into());
+    Ok(Setup { target, formulas, tolerance })
+}
+
+/// By container. One that is in the file replaces the same one in `--default-config` whole.
+fn config(
+    container: &Container<'_>,
+    flags: &Flags,
+    inputs: &Inputs,
+) -> anyhow::Result<Map<String, Value>> {
+    let parse = |source: &str, json: &str| -> anyhow::Result<Map<String, Value>> {
+        refuse_template(json).with_context(|| source.to_owned())?;
+        serde_json::from_str(json)
+            .with_context(|| format!("CPVPA cannot read {source} as a JSON object"))
+    };
+    let defaults =
+        flags.get("default-config").map(|json| parse("--default-config", json)).transpose()?;
+    let Some(path) = flags.get("config-file") else {
+        return defaults.context("it has neither --config-file nor --default-config");
+    };
+    match (container.file(Path::new(path), inputs)?, defaults) {
+        (Ok(json), defaults) => {
+            Ok(defaults.into_iter().flatten().chain(parse(path, &json)?).collect())
+        }
+        (Err(cause), Some(defaults)) => {
+            container
+                .workload
+                .origin
+                .warn(format_args!("using --default-config alone, as {cause}"));
+            Ok(defaults)
+        }
+        (Err(cause), None) => bail!("there is no --default-config, and {cause}"),
+    }
+}
+
+fn formula(path: &str, block: &Value, origin: &Origin) -> anyhow::Result<Formula> {
+    let mut fields = Fields::parse(Tool::Cpvpa, path, &block.to_string())?;
+    let mut amount = |key| match fields.take::<Value>(key, "a quantity")? {
+        Value::Null => Ok(Amount::default()),
+        value => Amount::parse(&format!("{path}.{key}"), &spelled(&value)),
+    };
+    let (base, step, max) = (amount("base")?, amount("step")?, amount("max")?);
+    let per_step = vec![
+        (Term::Cores, fields.take("coresPerStep", "a whole number")?),
+        (Term::Nodes, fields.take("nodesPerStep", "a whole number")?),
+    ];
+    if step.is_zero() != per_step.iter().all(|&(_, per_step)| per_step == 0) {
+        fields.remark(format!(
+            "{path} is a constant, as it needs both a step and nodesPerStep or coresPerStep to grow"
+        ));
+    }
+    fields.finish().iter().for_each(|remark| origin.warn(remark));
+    Ok(Formula { base, step, per_step, max, ..Formula::default() }.tidied())
+}
