@@ -197,11 +197,11 @@ fn the_migration_guides_steps_work() {
     cluster.resize(10);
     cluster.await_replicas(&dns, 5);
     cluster.resize(2);
-    cluster.await_replicas(&dns, 2);
+    cluster.await_status(&scaler, json!({"recommendedReplicas": 2, "desiredReplicas": 5}));
 
     step("kubectl -n kube-system scale deployment/dns-autoscaler --replicas=1");
     step("kubectl delete -f scalers.yaml");
-    assert_eq!(cluster.replicas(&dns), 2);
+    assert_eq!(cluster.replicas(&dns), 5);
     assert_contains(
         &run_live(&cluster, "import --live -n default", "").stderr,
         "autoscaler in namespace default",
@@ -227,7 +227,9 @@ fn import_live_tells_what_the_cluster_lacks_or_already_has() {
     cluster.apply(&first.stdout);
     cluster.create_deployment("default", "web", 1);
     add_cpa("kube-system", &["--target=deployment/web", "--configmap=absent"]);
-    assert_contains(&run_live(&cluster, "import --live", "").stderr, "give it with -n");
+    let in_part = run_live(&cluster, "import --live", "");
+    assert_contains(&in_part.stderr, "ConfigMap kube-system/absent is missing from the cluster");
+    assert_eq!((in_part.success, in_part.stdout), (false, first.stdout));
     let again = run_live(&cluster, "import --live -n default", "").stderr;
     assert_contains(&again, "a scaler called web already exists");
     assert!(!again.contains("does not exist"), "{again}");

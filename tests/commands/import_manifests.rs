@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, fs};
 use serde_json::{Value, json};
 
 use crate::{
-    assert_contains, assert_refused, fixture, import, parse_json, plan_json, repository, succeed,
+    assert_contains, assert_refused, column, fixture, import, parse_json, plan_json, repository,
+    run, succeed,
 };
 
 const DEFAULTS: &str = r#"--default-params={"linear":{"nodesPerReplica":4}}"#;
@@ -70,7 +71,6 @@ fn the_config_map_wins_and_an_ignored_key_stays_without_effect() {
             "spec": {
                 "scaleTargetRef": {"kind": "Deployment", "name": "coredns"},
                 "linear": {"nodesPerReplica": 2, "min": 2},
-                "behavior": {"scaleDown": {"stabilizationWindowSeconds": 0}},
             },
         })]
     );
@@ -78,6 +78,7 @@ fn the_config_map_wins_and_an_ignored_key_stays_without_effect() {
         "dns-autoscaler.yaml:2: Deployment kube-system/dns-autoscaler: ",
         "and --default-params disagree",
         "ignores linear.preventSinglePointOfFailure, so it is left out; was preventSinglePointFailure meant?",
+        "and a scaler after 300 s",
         "if no node counts",
     ] {
         assert_contains(&said, part);
@@ -138,6 +139,89 @@ fn each_target_gets_a_scaler() {
         scalers.iter().map(summary).collect::<Vec<_>>(),
         expected.map(|(name, kind)| json!([{"name": name, "namespace": "other"}, kind, true]))
     );
+}
+
+#[test]
+fn no_name_is_given_twice() {
+    for (targets, names) in [
+        (
+            "deployment/a,statefulset/a,deployment/a-statefulset",
+            ["a", "a-statefulset", "a-statefulset-deployment"],
+        ),
+        (
+            "deployment/a-statefulset,deployment/a,statefulset/a",
+            ["a-statefulset", "a", "a-statefulset-statefulset"],
+        ),
+    ] {
+        let (scalers, _) = import("-f -", &with_flags(&[&format!("--target={targets}")]));
+        assert_eq!(column(&column(&scalers.into(), "metadata"), "name"), json!(names));
+    }
+}
+
+#[test]
+fn the_result_is_written_as_the_manual_writes_it() {
+    let input = with_flags(&[
+        r#"--default-params={"ladder":{"nodesToReplicas":[[8,2],[1,1]]}}"#,
+        "--nodelabels=gpu=on,zone in (a,010)",
+    ]);
+    let expected = r#"# Imported from Deployment dns/cpa.
+apiVersion: autoscaling.proportional.dev/v1
+kind: ProportionalScaler
+metadata:
+  name: web
+  namespace: dns
+spec:
+  scaleTargetRef:
+    kind: Deployment
+    name: web
+  suspend: true
+  nodes:
+    selector:
+      matchLabels:
+        gpu: "on"
+      matchExpressions:
+        - key: zone
+          operator: In
+          values: [a, "010"]
+    allowEmpty: true
+  ladder:
+    nodesToReplicas:
+      - [1, 1]
+      - [8, 2]
+"#;
+    assert_eq!(succeed("import -f - --suspend", &input).stdout, expected);
+}
+
+#[test]
+fn a_set_up_that_fails_hides_no_other() {
+    let named =
+        |name: &str, flags: &[&str]| with_flags(flags).replace("\"cpa\"", &format!("{name:?}"));
+    let input = [
+        named("unreadable", &["--target=deployment/a", "--default-params={"]),
+        named(
+            "invalid",
+            &[
+                "--target=deployment/b",
+                r#"--default-params={"linear":{"nodesPerReplica":1,"min":9999999999}}"#,
+            ],
+        ),
+        named("good", &["--target=deployment/c"]),
+        named("half", &["--target=deployment/d,deployment/e"]),
+        named("rival", &["--target=deployment/e", "--nodelabels=a"]),
+    ];
+    let output = run("import -f -", &input.concat());
+    assert!(!output.success);
+    assert_eq!(column(&plan_json("-f - --nodes 4", &output.stdout), "name"), json!(["c", "d"]));
+    let errors: Vec<_> = output.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
+    let [unreadable, invalid, rivals] = errors[..] else { panic!("{}", output.stderr) };
+    assert_contains(unreadable, "dns/unreadable: --default-params");
+    assert_contains(invalid, "dns/invalid: no valid scaler for Deployment/b");
+    assert_contains(rivals, "both scale Deployment/e");
+
+    let stopped: Vec<_> =
+        output.stderr.lines().filter(|line| line.contains("--replicas=0")).collect();
+    assert_eq!(stopped, ["       kubectl -n dns scale deployment/good --replicas=0"]);
+    assert_contains(&output.stderr, "Deployment dns/half: leave it running");
 }
 
 #[test]
@@ -231,6 +315,10 @@ fn nothing_is_dropped_silently() {
             "chart values for CPA at spec.sources[0].helm.values",
         ),
         (with_flags(&[]).repeat(2), "Deployment/web is already imported"),
+        (
+            with_flags(&[]) + "\n---\n" + &succeed("import -f -", &with_flags(&[])).stdout,
+            "a scaler called web already exists",
+        ),
         (with_flags(&[]) + &hpa.to_string(), "HorizontalPodAutoscaler load also scales"),
         (deployment(old).to_string(), "before 1.8 counts the nodes' CPU capacity"),
     ] {
@@ -243,7 +331,7 @@ fn what_cannot_be_translated_is_named() {
     let args = |args: &[&str]| deployment(json!({"args": args})).to_string();
     for (input, message) in [
         (args(&["--target=deployment/web", "--configmap=sizes"]), "ConfigMap dns/sizes is missing"),
-        (with_flags(&[]) + &args(&["--configmap=sizes", DEFAULTS]), "it has no --target"),
+        (args(&["--configmap=sizes", DEFAULTS]), "it has no --target"),
         (args(&["--target=all", "--config=x"]), "found no cluster-proportional-autoscaler"),
         (
             with_flags(&["--target={{.Target}}"]),

@@ -176,6 +176,45 @@ fn each_difference_gets_a_warning() {
 }
 
 #[test]
+fn a_target_in_a_file_is_checked_as_one_in_a_cluster() {
+    let sizer = cpvpa(json!({"app": {"requests": {"cpu": {"base": 1}}}}));
+    let target = |labels: Value, container: &str| {
+        let pod = json!({"spec": {"containers": [{"name": container}]}});
+        let metadata = json!({"name": "web", "namespace": "ops", "labels": labels});
+        json!({"kind": "DaemonSet", "metadata": metadata, "spec": {"template": pod}}).to_string()
+    };
+    let faults = ["does not exist", "has no container", "Helm"];
+    for (input, expected) in [
+        (sizer.clone(), None),
+        (sizer.clone() + &target(json!({}), "app"), None),
+        (sidecar(&[]), None),
+        (
+            sidecar(&["--deployment=next"])
+                + &deployment("next", json!({"containers": [{"name": "app"}]})),
+            None,
+        ),
+        (
+            sidecar(&["--deployment=next"]),
+            Some("its target Deployment/next does not exist in the input"),
+        ),
+        (sidecar(&["--container=ap"]), Some("its target Deployment/web has no container ap")),
+        (sizer.clone() + &target(json!({}), "main"), Some("DaemonSet/web has no container app")),
+        (
+            target(json!({"helm.sh/chart": "web-2.0.0"}), "app") + &sizer,
+            Some(
+                "If the chart web-2.0.0 installs CPVPA too, turn that off in the values, and set the target's resources",
+            ),
+        ),
+    ] {
+        let said = import(ARGS, &input).1;
+        match expected {
+            Some(warning) => assert_contains(&said, warning),
+            None => assert!(!faults.iter().any(|fault| said.contains(fault)), "{said}"),
+        }
+    }
+}
+
+#[test]
 fn containers_are_counted_as_pods() {
     let (resizers, said) = import(ARGS, &sidecar(&["--scaling-mode=container-proportional"]));
     let spec = &resizers[0]["spec"];

@@ -5,6 +5,7 @@ mod envelope;
 mod lines;
 mod node;
 mod object;
+mod tidy;
 mod yaml;
 
 use std::{
@@ -15,10 +16,11 @@ use std::{
 
 use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Serialize;
 use serde_json::Value;
 
 use self::node::Node;
-pub(crate) use self::{envelope::is_name, node::is_keyword, object::Object};
+pub(crate) use self::{envelope::is_name, object::Object, tidy::to_yaml};
 use crate::autoscaler::Autoscaler;
 
 const MAX_MANIFEST_MIB: u64 = 64;
@@ -86,9 +88,10 @@ pub(crate) fn parse_value(source: &str, text: &str) -> anyhow::Result<Value> {
     Ok(value)
 }
 
-/// Refuses what [`read_autoscalers`] would.
-pub(crate) fn check(yaml: &str) -> anyhow::Result<()> {
-    envelope::open(&Object::unplaced("the result", parse_value("the result", yaml)?)).map(drop)
+/// Refuses a scaler or a resizer that [`read_autoscalers`] would.
+pub(crate) fn check(resource: &impl Serialize) -> anyhow::Result<Autoscaler> {
+    let object = Object::unplaced("the result", serde_json::to_value(resource)?);
+    envelope::open(&object)?.context("it is no scaler and no resizer")
 }
 
 pub(crate) fn source_name(path: &Path) -> String {

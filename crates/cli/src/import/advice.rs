@@ -1,6 +1,7 @@
 //! What to check before a cut-over, and how to make it.
 
-pub(crate) mod current;
+pub(crate) mod checks;
 pub(crate) mod cutover;
-pub(crate) mod owner;
+mod owner;
+pub(crate) mod sizes;
 pub(crate) mod stop;

@@ -1,152 +1,220 @@
-//! The result, as YAML that people will go on to edit: in the usual order, and with comments.
+//! The result: one scaler or resizer for each target, named after it.
 
-use std::{
-    collections::{HashMap, HashSet},
-    fmt::{self, Display},
-};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, ensure};
-use kube::api::ApiResource;
-use serde_json::Value;
+use kube::{Resource, core::ObjectMeta};
+use proportional_scaler_api::{
+    ProportionalResizer, ProportionalScaler, resizer::spec as resizer, scaler::spec as scaler,
+};
+use scaling_core::resize::{self, Field, Policy};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::read::{inputs::Inputs, source::Origin};
-use crate::manifest;
+use super::{
+    read::{source::Origin, target::Target},
+    tools::{
+        cpa::{
+            params::{Params, Rungs},
+            setup::Setup,
+        },
+        sizing::{Amount, Formula, Formulas, Term},
+    },
+};
+use crate::{autoscaler::Autoscaler, manifest};
 
 /// The result is held until it is whole. One long ladder for many targets must not fill the memory.
 const MAX_RESULT_MIB: usize = 128;
-const USUAL_HEAD_BYTES: usize = 200;
+const PODS: &str = "pods";
 
-/// A workload to scale or to resize. It displays as `Deployment/coredns`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Target {
-    pub(super) namespace: Option<String>,
-    pub(super) kind: &'static str,
-    pub(super) name: String,
-}
-
-/// One of our two kinds.
-pub(super) struct Kind {
-    pub(super) resource: ApiResource,
-    pub(super) noun: &'static str,
-    pub(super) target_field: &'static str,
-}
-
-/// The objects of one kind: one for each target, named after it.
+#[derive(Default)]
 pub(super) struct Documents {
-    kind: Kind,
-    pub(super) suspend: bool,
     pub(super) yaml: String,
-    names: HashSet<(Option<String>, String)>,
-    /// Where each target came from, and where the rest of its spec stands in `yaml`.
-    targets: HashMap<Target, (Origin, std::ops::Range<usize>)>,
+    suspend: bool,
+    /// The kind, namespace and name of each.
+    names: HashSet<(String, Option<String>, String)>,
 }
 
 impl Documents {
-    pub(super) fn new(kind: Kind, suspend: bool) -> Self {
-        Self { kind, suspend, yaml: String::new(), names: HashSet::new(), targets: HashMap::new() }
+    pub(super) fn new(suspend: bool) -> Self {
+        Self { suspend, ..Self::default() }
     }
 
-    /// `spec` is the lines below the target. What is added has passed the checks of `plan`.
-    pub(super) fn add(
+    pub(super) fn add_scaler(
         &mut self,
         origin: &Origin,
         target: &Target,
-        spec: &[String],
-        inputs: &Inputs,
-    ) -> anyhow::Result<()> {
-        let (Kind { resource, noun, .. }, spec) = (&self.kind, spec.join("\n") + "\n");
-        if let Some((other, range)) = self.targets.get(target) {
-            return origin.repeats(other, target, self.yaml[range.clone()] == spec);
-        }
-        let name = match self.names.insert((target.namespace.clone(), target.name.clone())) {
-            true => target.name.clone(),
-            false => format!("{}-{}", target.name, target.kind.to_lowercase()),
-        };
-        let document = self.head(origin, target, &name) + &spec;
-        manifest::check(&document)
-            .with_context(|| format!("{origin}: no valid {noun} for {target}"))?;
-
-        if target.namespace.is_none() {
-            origin.warn(format_args!(
-                "it names no namespace, so neither does its {noun}; set one with --namespace"
-            ));
-        }
-        let find = |resource, name| {
-            let found = inputs.live(&resource, target.namespace.as_deref(), name)?;
-            found.inspect_err(|error| origin.warn(format_args!("not checked: {error:#}"))).ok()
-        };
-        if let Some(None) = find(target.resource(), &target.name) {
-            origin.warn(format_args!("its target {target} does not exist"));
-        }
-        if let Some(Some(_)) = find(resource.clone(), &name) {
-            origin.warn(format_args!(
-                "a {noun} called {name} already exists, and applying this one would overwrite it"
-            ));
-        }
-
-        self.yaml.extend([if self.yaml.is_empty() { "" } else { "---\n" }, &document]);
-        let end = self.yaml.len();
-        self.targets.insert(target.clone(), (origin.clone(), end - spec.len()..end));
-        Ok(())
+        setup: &Setup,
+    ) -> anyhow::Result<Autoscaler> {
+        let scaler = ProportionalScaler::new("", scaler_spec(target, setup, self.suspend));
+        self.add(origin, target, scaler)
+            .with_context(|| format!("{origin}: no valid scaler for {target}"))
     }
 
-    /// Refuses to go on if that many more objects with this spec would pass the limit.
-    pub(super) fn check_room(&self, count: usize, spec: &[String]) -> anyhow::Result<()> {
-        let each = USUAL_HEAD_BYTES + spec.iter().map(String::len).sum::<usize>();
-        ensure!(
-            self.yaml.len() + count * each <= MAX_RESULT_MIB << 20,
-            "the result would be larger than the limit of {MAX_RESULT_MIB} MiB; import less at a time"
-        );
-        Ok(())
+    pub(super) fn add_resizer(
+        &mut self,
+        origin: &Origin,
+        target: &Target,
+        formulas: &Formulas,
+    ) -> anyhow::Result<Autoscaler> {
+        resizer_spec(target, formulas, self.suspend)
+            .and_then(|spec| self.add(origin, target, ProportionalResizer::new("", spec)))
+            .with_context(|| format!("{origin}: no valid resizer for {target}"))
     }
 
     pub(super) fn are_any_in(&self, namespace: &str) -> bool {
-        self.targets.keys().any(|target| target.namespace.as_deref() == Some(namespace))
+        self.names.iter().any(|(_, own, _)| own.as_deref() == Some(namespace))
     }
 
-    fn head(&self, origin: &Origin, target: &Target, name: &str) -> String {
-        let Kind { resource, target_field, .. } = &self.kind;
-        let mut lines = vec![
-            format!("# Imported from {}.", origin.subject),
-            format!("apiVersion: {}\nkind: {}", resource.api_version, resource.kind),
-            format!("metadata:\n  name: {}", scalar(name)),
-        ];
-        lines.extend(target.namespace.iter().map(|name| format!("  namespace: {}", scalar(name))));
-        lines.push(format!("spec:\n  {target_field}:\n    kind: {}", target.kind));
-        lines.push(format!("    name: {}", scalar(&target.name)));
-        lines.extend(self.suspend.then(|| "  suspend: true".into()));
-        lines.join("\n") + "\n"
-    }
-}
+    /// What is added has passed the checks of `plan`.
+    fn add<K: Resource<DynamicType = ()> + Serialize>(
+        &mut self,
+        origin: &Origin,
+        target: &Target,
+        mut resource: K,
+    ) -> anyhow::Result<Autoscaler> {
+        let key = |name: &str| (K::kind(&()).into(), target.namespace.clone(), name.into());
+        let mut name = target.name.clone();
+        while self.names.contains(&key(&name)) {
+            name = format!("{name}-{}", target.kind.to_lowercase());
+        }
+        let namespace = target.namespace.clone();
+        *resource.meta_mut() = ObjectMeta { name: Some(name), namespace, ..ObjectMeta::default() };
 
-impl Target {
-    /// From `deployment/coredns`, in any letter case, if its kind is one of `kinds`.
-    pub(super) fn parse(
-        text: &str,
-        kinds: &[&'static str],
-        namespace: Option<&str>,
-    ) -> Option<Self> {
-        let (kind, name) = text.split_once('/')?;
-        let kind = kinds.iter().find(|known| known.eq_ignore_ascii_case(kind))?;
-        Some(Self { namespace: namespace.map(str::to_owned), kind, name: name.to_lowercase() })
-    }
-
-    pub(super) fn resource(&self) -> ApiResource {
-        let group = if self.kind == "ReplicationController" { "" } else { "apps" };
-        ApiResource::from_gvk(&kube::core::GroupVersionKind::gvk(group, "v1", self.kind))
+        let autoscaler = manifest::check(&resource)?;
+        let yaml = manifest::to_yaml(&resource)?;
+        let separator = if self.yaml.is_empty() { "" } else { "---\n" };
+        self.yaml += &format!("{separator}# Imported from {}.\n{yaml}", origin.subject);
+        self.names.insert(key(&autoscaler.name));
+        Ok(autoscaler)
     }
 }
 
-impl Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.kind, self.name)
+pub(super) fn check_room<'a>(setups: impl Iterator<Item = &'a Setup>) -> anyhow::Result<()> {
+    let bytes = |setup: &Setup| {
+        let each = json!(scaler_spec(setup.targets.first()?, setup, false)).to_string().len();
+        Some(each * setup.targets.len())
+    };
+    ensure!(
+        setups.filter_map(bytes).sum::<usize>() <= MAX_RESULT_MIB << 20,
+        "the result would be larger than the limit of {MAX_RESULT_MIB} MiB; import less at a time"
+    );
+    Ok(())
+}
+
+/// It keeps the default scale-down window, although CPA has none. Without it, a wave of deleted nodes
+/// costs healthy pods.
+fn scaler_spec(target: &Target, setup: &Setup, suspend: bool) -> scaler::ProportionalScalerSpec {
+    let count = |count: u64| count.try_into().unwrap_or(i32::MAX);
+    let ratio = |ratio: f64| (ratio != 0.0).then_some(ratio);
+    let list = |rungs: &Rungs| {
+        let whole = |number: &u64| (*number).try_into().unwrap_or(i64::MAX);
+        let pairs =
+            rungs.iter().map(|(threshold, replicas)| vec![whole(threshold), whole(replicas)]);
+        (!rungs.is_empty()).then(|| pairs.collect())
+    };
+    let (mut linear, mut ladder) = (None, None);
+    match &setup.params {
+        Params::Linear(params) => {
+            linear = Some(scaler::Linear {
+                cores_per_replica: ratio(params.cores_per_replica),
+                nodes_per_replica: ratio(params.nodes_per_replica),
+                resources_per_replica: None,
+                inputs_per_replica: None,
+                combine: scaler::Combine::Max,
+                base: 0.0,
+                min: count(params.min),
+                max: count(params.max),
+                prevent_single_point_failure: params.prevent_single_point_failure,
+                include_unschedulable_nodes: params.include_unschedulable_nodes,
+                scale_to_zero: false,
+            });
+        }
+        Params::Ladder(params) => {
+            ladder = Some(scaler::Ladder {
+                cores_to_replicas: list(&params.cores_to_replicas),
+                nodes_to_replicas: list(&params.nodes_to_replicas),
+                inputs_to_replicas: None,
+                include_unschedulable_nodes: params.include_unschedulable_nodes,
+            });
+        }
+    }
+    let nodes = setup.selector.clone().map(|selector| scaler::Nodes {
+        selector: Some(selector),
+        exclude_taints: None,
+        allow_empty: true,
+    });
+    let (kind, name) = (target.kind.into(), target.name.clone());
+    scaler::ProportionalScalerSpec {
+        scale_target_ref: scaler::ScaleTargetRef { api_version: None, kind, name },
+        suspend,
+        nodes,
+        linear,
+        ladder,
+        min_replicas: None,
+        max_replicas: None,
+        pin: None,
+        inputs: None,
+        zones: None,
+        placement_limit: None,
+        schedules: None,
+        behavior: scaler::Behavior::default(),
     }
 }
 
-/// Quoted unless kubectl would read it bare as the same text.
-pub(super) fn scalar(text: &str) -> String {
-    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-        && !manifest::is_keyword(text);
-    if is_plain { text.into() } else { Value::from(text).to_string() }
+fn resizer_spec(
+    target: &Target,
+    formulas: &Formulas,
+    suspend: bool,
+) -> anyhow::Result<resizer::ProportionalResizerSpec> {
+    let mut containers = BTreeMap::new();
+    for (key, formula) in formulas {
+        let container = containers.entry(&key.container).or_insert_with(|| resizer::Container {
+            name: key.container.clone(),
+            requests: None,
+            limits: None,
+        });
+        let resources = match key.field {
+            Field::Requests => container.requests.get_or_insert_default(),
+            Field::Limits => container.limits.get_or_insert_default(),
+        };
+        *match key.resource {
+            resize::Resource::Cpu => &mut resources.cpu,
+            resize::Resource::Memory => &mut resources.memory,
+            resize::Resource::EphemeralStorage => &mut resources.ephemeral_storage,
+        } = Some(resizer_formula(formula));
+    }
+    let pods = resizer::InputSpec {
+        name: PODS.into(),
+        api_version: None,
+        kind: "Pod".into(),
+        all_namespaces: Some(true),
+        selector: None,
+    };
+    let (kind, name) = (serde_json::from_value(target.kind.into())?, target.name.clone());
+    Ok(resizer::ProportionalResizerSpec {
+        target_ref: resizer::TargetRef { api_version: None, kind, name },
+        suspend,
+        inputs: formulas.values().any(|formula| formula.reads(Term::Pods)).then(|| vec![pods]),
+        containers: containers.into_values().collect(),
+        headroom: Policy::DEFAULT_HEADROOM,
+        grow_after_seconds: Policy::DEFAULT_GROW_AFTER.into(),
+        shrink_after_seconds: Policy::DEFAULT_SHRINK_AFTER.into(),
+        nodes: None,
+    })
+}
+
+fn resizer_formula(formula: &Formula) -> resizer::Formula {
+    let amount = |amount: &Amount| (!amount.is_zero()).then(|| Value::from(amount.spelling()));
+    let per_step = |term| formula.per_step.get(&term).map(|&per_step| f64::from(per_step));
+    resizer::Formula {
+        base: amount(&formula.base).or(formula.step.is_zero().then(|| 0.into())),
+        step: amount(&formula.step),
+        nodes_per_step: per_step(Term::Nodes),
+        cores_per_step: per_step(Term::Cores),
+        inputs_per_step: per_step(Term::Pods).map(|per_step| [(PODS.into(), per_step)].into()),
+        combine: None,
+        min: amount(&formula.min),
+        max: amount(&formula.max),
+    }
 }

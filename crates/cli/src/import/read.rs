@@ -11,6 +11,7 @@ pub(crate) mod release;
 pub(crate) mod slips;
 pub(crate) mod source;
 pub(crate) mod survey;
+pub(crate) mod target;
 pub(crate) mod tool;
 pub(crate) mod traces;
 pub(crate) mod unread;

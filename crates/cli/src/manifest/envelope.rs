@@ -50,7 +50,7 @@ static KINDS: LazyLock<[Kind; 2]> = LazyLock::new(|| {
 /// One of our two kinds.
 struct Kind {
     resource: ApiResource,
-    status_schema: Value,
+    schema: Value,
     parse: fn(Value) -> Result<Spec, InvalidSpec>,
 }
 
@@ -61,7 +61,7 @@ impl Kind {
         parse: fn(Value) -> Result<Spec, InvalidSpec>,
     ) -> Self {
         let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
-        Self { resource, status_schema: schema["properties"]["status"].clone(), parse }
+        Self { resource, schema: schema.clone(), parse }
     }
 }
 
@@ -69,13 +69,19 @@ pub(crate) fn is_name(text: &str) -> bool {
     NAME.pattern.is_match(text)
 }
 
+/// Null for a kind that is not ours.
+pub(super) fn schema_of(kind: &str) -> &'static Value {
+    KINDS.iter().find(|ours| ours.resource.kind == kind).map_or(&Value::Null, |ours| &ours.schema)
+}
+
 /// `None` for an object that is not ours.
 pub(super) fn open(object: &Object) -> anyhow::Result<Option<Autoscaler>> {
     let Some(kind) = kind_of(object)? else { return Ok(None) };
     object.repeated_keys().into_iter().for_each(output::warn);
     let mut keys = object.value.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-    let unknown = (keys.find(|key| !TOP_LEVEL.contains(key)).map(str::to_owned))
-        .or_else(|| unknown_field(&object.value["status"], &kind.status_schema, "status"));
+    let unknown = (keys.find(|key| !TOP_LEVEL.contains(key)).map(str::to_owned)).or_else(|| {
+        unknown_field(&object.value["status"], &kind.schema["properties"]["status"], "status")
+    });
     if let Some(field) = unknown {
         return Err(object.error(&field, "unknown field; check its spelling and indentation"));
     }

@@ -96,12 +96,6 @@ fn too_large_number(span: Span) -> Option<String> {
     spelling.ends_with(char::is_numeric).then_some(spelling)
 }
 
-/// Whether kubectl takes this word for something other than text, unless it is in quotes.
-pub(crate) fn is_keyword(word: &str) -> bool {
-    let core = ["true", "True", "TRUE", "false", "False", "FALSE", "null", "Null", "NULL"];
-    TRUE.iter().chain(&FALSE).chain(&core).any(|&keyword| keyword == word)
-}
-
 /// What kubectl makes of bare text that the library leaves as text, such as `on` and `0X1F`.
 fn kubectl_scalar(text: &str) -> Option<Value> {
     if TRUE.contains(&text) || FALSE.contains(&text) {

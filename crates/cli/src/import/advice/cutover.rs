@@ -1,6 +1,31 @@
 //! What to do with the result.
 
-use crate::import::emit::Target;
+use std::collections::HashSet;
+
+use crate::{autoscaler::Autoscaler, import::read::target::Target};
+
+/// What the operator's chart must allow for the resizers.
+#[derive(Default)]
+pub(crate) struct Grants {
+    workloads: Vec<String>,
+    counts_pods: bool,
+}
+
+impl Grants {
+    pub(crate) fn add(&mut self, target: &Target, resizer: &Autoscaler) {
+        let Target { namespace, kind, name } = target;
+        let namespace = namespace.as_deref().unwrap_or("NAMESPACE");
+        self.workloads
+            .push(format!("    - {{namespace: {namespace}, kind: {kind}, name: {name}}}"));
+        self.counts_pods |= !resizer.spec.inputs().is_empty();
+    }
+
+    fn values(&self) -> Vec<String> {
+        let pods = self.counts_pods.then_some(r#"  countKinds: [{apiGroup: "", resource: pods}]"#);
+        let head = ["rbac:"].into_iter().chain(pods).chain(["  resizeWorkloads:"]);
+        head.map(String::from).chain(self.workloads.iter().cloned()).collect()
+    }
+}
 
 /// The scaler starts before CPA stops, and in a rollback it is deleted after CPA starts. Turning CPA off
 /// or on may make a chart reset the replicas, and an active scaler puts them back.
@@ -21,21 +46,10 @@ pub(crate) fn for_scalers(stops: Vec<String>, suspend: bool) -> Vec<String> {
 }
 
 /// The old tool stops first. It would undo a resizer's headroom, with a rollout each time.
-pub(crate) fn for_resizers(
-    targets: &[Target],
-    counts_pods: bool,
-    stops: Vec<String>,
-    suspend: bool,
-) -> Vec<String> {
+pub(crate) fn for_resizers(grants: &Grants, stops: Vec<String>, suspend: bool) -> Vec<String> {
     let mut steps = Steps::new("To cut over to the resizers:");
     steps.add("Install or upgrade the operator, with these values for its chart:");
-    let workloads = targets.iter().map(|Target { namespace, kind, name }| {
-        let namespace = namespace.as_deref().unwrap_or("NAMESPACE");
-        format!("    - {{namespace: {namespace}, kind: {kind}, name: {name}}}")
-    });
-    let mut values = vec!["rbac:".to_owned()];
-    values.extend(counts_pods.then(|| r#"  countKinds: [{apiGroup: "", resource: pods}]"#.into()));
-    steps.list(values.into_iter().chain(["  resizeWorkloads:".into()]).chain(workloads).collect());
+    steps.list(grants.values());
     if suspend {
         steps.add("Apply the resizers, and compare `current` with `needed` in `kubectl get presizer -A -o yaml`.");
     }
@@ -70,7 +84,8 @@ impl Steps {
     }
 
     fn list(&mut self, mut lines: Vec<String>) {
-        lines.dedup();
+        let mut seen = HashSet::new();
+        lines.retain(|line| seen.insert(line.clone()));
         self.lines.extend(lines.into_iter().map(|line| format!("       {line}")));
     }
 

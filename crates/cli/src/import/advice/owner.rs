@@ -25,7 +25,7 @@ const MARKS: [(&str, &str); 15] = [
 const HELM: [&str; 2] = ["Helm", "Tiller"];
 
 /// Whatever, apart from Helm, would bring the workload back.
-pub(crate) fn installer(metadata: &Value) -> Option<String> {
+pub(super) fn installer(metadata: &Value) -> Option<String> {
     let marks = || entries(&metadata["labels"]).chain(entries(&metadata["annotations"]));
     let known = MARKS.iter().find(|(start, _)| marks().any(|(key, _)| key.starts_with(start)));
     let named =
@@ -46,19 +46,11 @@ pub(crate) fn installer(metadata: &Value) -> Option<String> {
 }
 
 /// If Helm installs the workload: its chart, as `coredns-1.40.0`, where the labels name that.
-pub(crate) fn helm_chart(metadata: &Value) -> Option<Option<&str>> {
+pub(super) fn helm_chart(metadata: &Value) -> Option<Option<&str>> {
     let labels = &metadata["labels"];
     let chart = text(&labels["helm.sh/chart"]).or(text(&labels["chart"]));
     let managers = [&labels["app.kubernetes.io/managed-by"], &labels["heritage"]];
     let is_helms = managers.iter().any(|manager| HELM.iter().any(|helm| *manager == helm))
         || metadata["annotations"].get("meta.helm.sh/release-name").is_some();
     (is_helms || chart.is_some()).then_some(chart)
-}
-
-/// Whether it is a Pod or a ReplicaSet that a built-in workload made.
-pub(crate) fn is_replica(metadata: &Value) -> bool {
-    items(&metadata["ownerReferences"]).any(|owner| {
-        owner["controller"] == true
-            && (owner["apiVersion"] == "apps/v1" || owner["apiVersion"] == "v1")
-    })
 }

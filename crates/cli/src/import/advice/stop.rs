@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::owner;
+use super::{owner, sizes::Kept};
 use crate::import::read::{
     chart::Chart,
     container::Container,
     json::{items, spelled},
     release::Release,
+    target::Target,
     tool::Tool,
 };
 
@@ -36,7 +37,11 @@ enum Helm {
     Values(Chart, Option<String>),
     /// A known chart by its label, which does not tell whether it is a subchart.
     Labelled(Chart),
+    /// Any other chart, with its label if it has one.
     Other(Option<String>),
+    /// The chart of the target, for a tool that bears no mark of Helm. Not every chart labels all
+    /// that it installs.
+    OfTarget(Option<String>),
 }
 
 impl Stop {
@@ -81,29 +86,32 @@ impl Stop {
         Self { tool, subject, running: None, helm, installer: None }
     }
 
-    /// Whether stopping the tool causes a rollout of this workload, because the tool is its sidecar. For
+    pub(super) fn is_sidecar(&self) -> bool {
+        self.running.as_ref().is_some_and(|own| own.sidecar.is_some())
+    }
+
+    /// Whether stopping the tool causes a rollout of its target, because the tool is its sidecar. For
     /// a tool found in chart values, that is assumed.
-    pub(crate) fn restarts(&self, namespace: Option<&str>, kind: &str, name: &str) -> bool {
+    pub(crate) fn restarts(&self, target: &Target) -> bool {
         self.running.as_ref().is_none_or(|own| {
             own.sidecar.is_some()
-                && (own.namespace.as_deref(), &*own.name) == (namespace, name)
-                && own.kind.eq_ignore_ascii_case(kind)
+                && (&own.namespace, &own.name) == (&target.namespace, &target.name)
+                && own.kind.eq_ignore_ascii_case(target.kind)
         })
     }
 
-    /// `keep` is the `name` and `resources` that each container of a resized target should have
-    /// afterwards, where that is known, and `raise` whether those differ from what it has.
-    pub(crate) fn lines(&self, keep: &Value, raise: bool) -> Vec<String> {
+    /// `target` is its workload, if that can be seen.
+    pub(crate) fn lines(&self, target: Option<&Value>, kept: &Kept) -> Vec<String> {
         let Self { tool, subject, .. } = self;
-        let raised = if raise { keep } else { &Value::Null };
-        let mut lines =
-            Vec::from_iter(self.running.as_ref().map(|own| own.command(subject, raised)));
+        let mut lines = Vec::from_iter(self.running.as_ref().map(|own| own.command(subject, kept)));
         if self.running.as_ref().is_some_and(|own| own.namespace.is_none()) {
             lines.push(format!(
                 "(Replace {NAMESPACE_PLACEHOLDER} with the namespace of {subject}.)"
             ));
         }
-        let helm = self.helm.as_ref().map(|helm| helm.change(*tool, keep));
+        let of_target = target.and_then(|target| owner::helm_chart(&target["metadata"]));
+        let of_target = of_target.map(|label| Helm::OfTarget(label.map(str::to_owned)));
+        let helm = self.helm.as_ref().or(of_target.as_ref()).map(|helm| helm.change(*tool, kept));
         let installer = self.installer.as_ref().map(|name| format!("turn it off in {name}"));
         lines.extend(helm.into_iter().chain(installer).map(|how| format!("{subject}: {how}")));
         lines
@@ -111,7 +119,7 @@ impl Stop {
 }
 
 impl Running {
-    fn command(&self, subject: &str, raised: &Value) -> String {
+    fn command(&self, subject: &str, kept: &Kept) -> String {
         let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
         let namespace = self.namespace.as_deref().unwrap_or(NAMESPACE_PLACEHOLDER);
         let (kubectl, object) = (
@@ -122,9 +130,12 @@ impl Running {
             ("deployment" | "statefulset" | "daemonset", Some((list, name))) => {
                 let mut pod = json!({});
                 let deleted = json!({"name": name, "$patch": "delete"});
-                let entries = items(raised).map(|kept| ("containers", kept));
-                for (list, entry) in [(*list, &deleted)].into_iter().chain(entries) {
-                    pod[list] = items(&pod[list]).chain([entry]).cloned().collect();
+                let raised =
+                    kept.resources.iter().filter(|_| kept.is_raised).map(|(name, resources)| {
+                        ("containers", json!({"name": name, "resources": resources}))
+                    });
+                for (list, entry) in [(*list, deleted)].into_iter().chain(raised) {
+                    pod[list] = items(&pod[list]).cloned().chain([entry]).collect();
                 }
                 let patch = json!({"spec": {"template": {"spec": pod}}}).to_string();
                 format!("{kubectl} patch {object} -p '{}'", patch.replace('\'', r"'\''"))
@@ -139,46 +150,63 @@ impl Running {
 }
 
 impl Helm {
-    fn change(&self, tool: Tool, keep: &Value) -> String {
-        let (place, chart) = match self {
-            Self::Values(chart, None) => (String::new(), Some(chart)),
-            Self::Values(chart, Some(key)) => (format!("under {key}, "), Some(chart)),
-            Self::Labelled(chart) => {
-                (format!("in the values of the chart {}, ", chart.name()), Some(chart))
-            }
-            Self::Other(Some(label)) => (format!("in the values of the chart {label}, "), None),
-            Self::Other(None) => ("in the values of its chart, ".into(), None),
-        };
-        let kept = match keep[0].get("resources") {
-            Some(resources) if keep.get(1).is_none() => resources.to_string(),
+    fn change(&self, tool: Tool, kept: &Kept) -> String {
+        let kept = match Vec::from_iter(kept.resources.values())[..] {
+            [resources] => resources.to_string(),
             _ => "the requests and limits that the target has now".into(),
+        };
+        let hold_the_target = match tool.resizes() {
+            true => format!(
+                "set the target's resources to {kept} in the same change, or the chart may reset them"
+            ),
+            false => {
+                "set the target's count (often replicaCount) to the CURRENT count in the same \
+                      change, or the chart may cut it to its default"
+                    .into()
+            }
+        };
+        let named = |label: &Option<String>| {
+            label.as_ref().map_or("its chart".into(), |label| format!("the chart {label}"))
+        };
+        let (place, chart) = match self {
+            Self::Values(chart, None) => (String::new(), chart),
+            Self::Values(chart, Some(key)) => (format!("under {key}, "), chart),
+            Self::Labelled(chart) => {
+                (format!("in the values of the chart {}, ", chart.name()), chart)
+            }
+            Self::Other(label) => {
+                return format!(
+                    "in the values of {}, turn {tool} off. If that chart installs the target too, \
+                     {hold_the_target}",
+                    named(label)
+                );
+            }
+            Self::OfTarget(label) => {
+                return format!(
+                    "Helm installs its target. If {} installs {tool} too, turn that off in the \
+                     values, and {hold_the_target}",
+                    named(label)
+                );
+            }
         };
         place + &match chart {
             // Uninstalling a parent chart would take its other workloads along.
-            Some(Chart::Cpa) if matches!(self, Self::Values(_, None)) => {
+            Chart::Cpa if matches!(self, Self::Values(_, None)) => {
                 "set replicaCount to 0, or uninstall the release".into()
             }
-            Some(Chart::Cpa) => "set replicaCount to 0".into(),
-            Some(Chart::CoreDns | Chart::Rke2) => {
+            Chart::Cpa => "set replicaCount to 0".into(),
+            Chart::CoreDns | Chart::Rke2 => {
                 "in one change, set autoscaler.enabled to false and replicaCount to the CURRENT \
                  count; left out or null, it cuts CoreDNS to 1. The chart then sets replicas at \
                  each upgrade: see docs/guides/gitops.md"
                     .into()
             }
-            Some(Chart::MetricsServer) => format!(
+            Chart::MetricsServer => format!(
                 "in one change, set addonResizer.enabled to false and resources to {kept}; \
                  otherwise the chart resets them. That upgrade is all it takes, with no kubectl \
                  patch. Helm 4 needs --force-conflicts. After the first resize, set resources to \
                  null: see docs/guides/migration.md"
             ),
-            None if tool.resizes() => format!(
-                "turn {tool} off. If that chart installs the target too, set the target's \
-                 resources to {kept} in the same change, or the chart may reset them"
-            ),
-            None => "turn CPA off. If that chart installs the target too, set the target's count \
-                     (often replicaCount) to the CURRENT count in the same change, or the chart \
-                     may cut it to its default"
-                .into(),
         }
     }
 }

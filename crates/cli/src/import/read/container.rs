@@ -97,8 +97,12 @@ impl<'a> Container<'a> {
     }
 }
 
+pub(crate) fn named<'a>(workload: &'a Value, name: &str) -> Option<&'a Value> {
+    containers(workload).map(|(_, spec)| spec).find(|spec| spec["name"] == name)
+}
+
 /// Each with the name of its list.
-pub(crate) fn containers(workload: &Value) -> impl Iterator<Item = (&'static str, &Value)> {
+fn containers(workload: &Value) -> impl Iterator<Item = (&'static str, &Value)> {
     let list = |list| items(&pod(workload)[list]).map(move |container| (list, container));
     list("containers").chain(list("initContainers"))
 }

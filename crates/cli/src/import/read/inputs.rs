@@ -1,4 +1,4 @@
-//! What set-ups refer to: ConfigMaps, HPAs, the sources of charts, and the cluster.
+//! What set-ups refer to: their targets, ConfigMaps, HPAs and the sources of charts.
 
 use std::{
     cell::RefCell,
@@ -15,12 +15,25 @@ use super::{
 };
 use crate::live::Cluster;
 
+/// The kinds that a tool can act on, and our own.
+const LOOKED_UP: [&str; 7] = [
+    "DaemonSet",
+    "Deployment",
+    "ProportionalResizer",
+    "ProportionalScaler",
+    "ReplicaSet",
+    "ReplicationController",
+    "StatefulSet",
+];
+
 /// A namespace, if one is known, and a name or a `KIND/NAME`.
 pub(crate) type Key = (Option<String>, String);
 
 #[derive(Default)]
 pub(crate) struct Inputs {
     pub(crate) cluster: Option<Cluster>,
+    /// Those of the files, of the kinds that are looked up.
+    objects: BTreeMap<Key, Packed>,
     config_maps: BTreeMap<Key, Packed>,
     /// The ConfigMaps that a set-up has asked for.
     wanted: RefCell<BTreeSet<Key>>,
@@ -31,6 +44,14 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
+    /// Notes an object of a file, for [`Self::object`] to find.
+    pub(crate) fn note(&mut self, source: &Source) {
+        if let Some(kind) = source.kind().filter(|kind| LOOKED_UP.contains(kind)) {
+            let name = format!("{kind}/{}", source.name());
+            self.objects.insert((source.namespace.clone(), name), source.pack());
+        }
+    }
+
     /// Keeps what a set-up may refer to, and gives anything else back.
     pub(crate) fn keep(&mut self, source: Source) -> anyhow::Result<Option<Source>> {
         let (kind, spec) = (source.kind().unwrap_or_default(), &source.value["spec"]);
@@ -70,12 +91,8 @@ impl Inputs {
         let namespace_in_force =
             namespace.or(self.cluster.as_ref().map(Cluster::default_namespace));
         self.wanted.borrow_mut().insert(key(namespace_in_force, name));
-        let live = self.live(&ApiResource::erase::<ConfigMap>(&()), namespace, name);
-        let found = match live.transpose()?.flatten() {
-            None => find(&self.config_maps, namespace, name)
-                .map(Packed::unpack)
-                .transpose()?
-                .map(|s| s.value),
+        let found = match self.live(&ApiResource::erase::<ConfigMap>(&()), namespace, name)? {
+            None => unpacked(&self.config_maps, namespace, name)?,
             found => found,
         };
         Ok(found.map(|config_map| config_map["data"].clone()))
@@ -98,15 +115,17 @@ impl Inputs {
         self.config_maps.values()
     }
 
-    /// An object of the cluster. `None` without a cluster to ask.
-    pub(crate) fn live(
+    /// An object of the cluster or, if there is none to ask, of the files.
+    pub(crate) fn object(
         &self,
         resource: &ApiResource,
         namespace: Option<&str>,
         name: &str,
-    ) -> Option<anyhow::Result<Option<Value>>> {
-        let cluster = self.cluster.as_ref()?;
-        Some(cluster.get(resource, namespace.unwrap_or(cluster.default_namespace()), name))
+    ) -> anyhow::Result<Option<Value>> {
+        match self.cluster {
+            Some(_) => self.live(resource, namespace, name),
+            None => unpacked(&self.objects, namespace, &format!("{}/{name}", resource.kind)),
+        }
     }
 
     /// `target` is as `Deployment/coredns`.
@@ -119,6 +138,24 @@ impl Inputs {
         let name = format!("{}/{}", text(&reference["kind"])?, text(&reference["name"])?);
         find(&self.charts, text(&reference["namespace"]).or(namespace), &name).map(String::as_str)
     }
+
+    fn live(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> anyhow::Result<Option<Value>> {
+        let Some(cluster) = &self.cluster else { return Ok(None) };
+        cluster.get(resource, namespace.unwrap_or(cluster.default_namespace()), name)
+    }
+}
+
+fn unpacked(
+    all: &BTreeMap<Key, Packed>,
+    namespace: Option<&str>,
+    name: &str,
+) -> anyhow::Result<Option<Value>> {
+    find(all, namespace, name).map(|packed| Ok(packed.unpack()?.value)).transpose()
 }
 
 fn key(namespace: Option<&str>, name: &str) -> Key {

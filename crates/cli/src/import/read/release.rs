@@ -13,8 +13,6 @@ use super::{
 };
 use crate::manifest;
 
-pub(crate) const ONE_RELEASE_A_FILE: &str = "Each values file is one whole release. For layered \
-    files, import the output of `helm get values RELEASE -o yaml`.";
 const MAX_NAME_CHARS: usize = 63;
 
 /// One chart's values, and what Helm would know besides.
@@ -49,7 +47,7 @@ impl Release {
             let charts = |values: &Value| charts_in(values, named, Chart::of_values(values));
             values = inline_values(spec).unwrap_or_default();
             if charts(&values).iter().any(|&(chart, _)| wanted(chart)) {
-                values = composed_values(source, inputs).with_context(|| origin.to_string())?;
+                values = composed_values(source, inputs)?;
             }
             name = Some(name_of_release(source));
             charts(&values)

@@ -23,22 +23,24 @@ pub(crate) struct Packed {
 }
 
 /// It displays as `dns.yaml:12: Deployment kube-system/dns-autoscaler`.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
     place: String,
     pub(crate) subject: String,
+    pub(crate) is_values_file: bool,
 }
 
 impl Source {
     pub(crate) fn new(object: Object, default_namespace: Option<&str>) -> Self {
         let metadata = &object.value["metadata"];
         let namespace = text(&metadata["namespace"]).or(default_namespace);
-        let subject = match text(&object.value["kind"]) {
+        let kind = text(&object.value["kind"]);
+        let subject = match kind {
             Some(kind) => format!("{kind} {}", qualified(namespace, text(&metadata["name"]))),
             None => "chart values".into(),
         };
         let subject = output::printable(subject.trim_end());
-        let origin = Origin { place: object.place(""), subject };
+        let origin = Origin { place: object.place(""), subject, is_values_file: kind.is_none() };
         Self { origin, namespace: namespace.map(str::to_owned), value: object.value }
     }
 
@@ -51,9 +53,13 @@ impl Source {
         text(&self.value["metadata"]["name"]).unwrap_or_default()
     }
 
-    pub(crate) fn pack(self) -> Packed {
+    pub(crate) fn pack(&self) -> Packed {
         let Self { origin, namespace, value } = self;
-        Packed { origin, namespace, json: value.to_string().into() }
+        Packed {
+            origin: origin.clone(),
+            namespace: namespace.clone(),
+            json: value.to_string().into(),
+        }
     }
 }
 

@@ -14,13 +14,13 @@ use serde_json::Value;
 use super::{
     container::Container,
     inputs::Inputs,
+    json::items,
     release,
     source::{Packed, Source},
     tool::Tool,
     traces,
 };
 use crate::{
-    import::advice::owner,
     live::Cluster,
     manifest::{self, Object},
     output,
@@ -43,7 +43,7 @@ pub(crate) struct Survey {
     replicas: Vec<(Packed, Vec<Tool>)>,
     tools_in_workloads: BTreeSet<Tool>,
     default_namespace: Option<String>,
-    resizers: bool,
+    pub(crate) resizers: bool,
     objects: usize,
 }
 
@@ -55,13 +55,15 @@ impl Survey {
     pub(crate) fn read_files(&mut self, paths: &[PathBuf]) -> anyhow::Result<()> {
         let from_stdin = paths.iter().filter(|path| manifest::is_stdin(path));
         ensure!(from_stdin.count() <= 1, "standard input can be read only once");
-        paths.iter().try_for_each(|path| manifest::read_manifests(path, |object| self.add(object)))
+        paths
+            .iter()
+            .try_for_each(|path| manifest::read_manifests(path, |object| self.add(object, true)))
     }
 
     pub(crate) fn read_cluster(&mut self) -> anyhow::Result<()> {
         let (cluster, namespace) = (Cluster::connect()?, self.default_namespace.clone());
         let mut read =
-            |kind| list(&cluster, &kind, namespace.as_deref(), |object| self.add(object));
+            |kind| list(&cluster, &kind, namespace.as_deref(), |object| self.add(object, false));
         read(ApiResource::erase::<Deployment>(&()))?;
         read(ApiResource::erase::<StatefulSet>(&()))?;
         read(ApiResource::erase::<DaemonSet>(&()))?;
@@ -85,7 +87,7 @@ impl Survey {
         self.workloads.iter().chain(replicas.map(|(replica, _)| replica))
     }
 
-    fn add(&mut self, object: Object) -> anyhow::Result<()> {
+    fn add(&mut self, object: Object, is_from_file: bool) -> anyhow::Result<()> {
         self.objects += 1;
         ensure!(
             self.objects <= MAX_OBJECTS,
@@ -93,12 +95,15 @@ impl Survey {
         );
         let repeated_keys = object.repeated_keys();
         let source = Source::new(object, self.default_namespace.as_deref());
+        if is_from_file {
+            self.inputs.note(&source);
+        }
         let Some(source) = self.inputs.keep(source)? else { return Ok(()) };
         let tools: Vec<_> = Container::all(&source).map(|container| container.tool).collect();
         if !tools.is_empty() || release::holds_values(&source.value) {
             repeated_keys.into_iter().for_each(output::warn);
         }
-        if !tools.is_empty() && owner::is_replica(&source.value["metadata"]) {
+        if !tools.is_empty() && is_replica(&source.value["metadata"]) {
             self.replicas.push((source.pack(), tools));
         } else if !tools.is_empty() {
             self.tools_in_workloads.extend(tools);
@@ -133,4 +138,12 @@ pub(crate) fn list(
         }
     })?;
     visited
+}
+
+/// Whether it is a Pod or a ReplicaSet that a built-in workload made.
+fn is_replica(metadata: &Value) -> bool {
+    items(&metadata["ownerReferences"]).any(|owner| {
+        owner["controller"] == true
+            && (owner["apiVersion"] == "apps/v1" || owner["apiVersion"] == "v1")
+    })
 }

@@ -10,17 +10,15 @@ use serde_json::Value;
 
 use super::sizing::{self, Amount, Formula, Formulas, Setup, Term};
 use crate::{
-    import::{
-        emit::Target,
-        read::{
-            container::Container,
-            flags::{Flags, Grammar},
-            inputs::Inputs,
-            json::{entries, text},
-            slips::suggestion,
-            source::Origin,
-            tool::Tool,
-        },
+    import::read::{
+        container::Container,
+        flags::{Flags, Grammar},
+        inputs::Inputs,
+        json::{entries, text},
+        slips::suggestion,
+        source::Origin,
+        target::Target,
+        tool::Tool,
     },
     manifest,
 };
@@ -189,7 +187,7 @@ fn formulas(
             continue;
         };
         let formula =
-            Formula { base, step, per_step: vec![(term, 1)], ..Formula::default() }.tidied();
+            Formula { base, step, per_step: [(term, 1)].into(), ..Formula::default() }.tidied();
         let keys =
             [Field::Requests, Field::Limits].map(|field| Key::new(container, field, resource));
         formulas.extend(keys.map(|key| (key, formula.clone())));

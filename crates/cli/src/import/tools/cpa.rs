@@ -3,8 +3,7 @@
 pub(crate) mod chart;
 pub(crate) mod coredns;
 pub(crate) mod params;
-pub(crate) mod render;
-pub(crate) mod selector;
+mod selector;
 pub(crate) mod setup;
-pub(crate) mod version;
+mod version;
 pub(crate) mod workload;

@@ -7,18 +7,16 @@ use scaling_core::resize::{Field, Key, Resource};
 use serde_json::{Map, Value};
 
 use super::sizing::{Amount, Formula, Formulas, Setup, Term};
-use crate::import::{
-    emit::Target,
-    read::{
-        container::Container,
-        fields::Fields,
-        flags::{Flags, Grammar},
-        inputs::Inputs,
-        json::spelled,
-        slips::refuse_template,
-        source::Origin,
-        tool::Tool,
-    },
+use crate::import::read::{
+    container::Container,
+    fields::Fields,
+    flags::{Flags, Grammar},
+    inputs::Inputs,
+    json::spelled,
+    slips::refuse_template,
+    source::Origin,
+    target::Target,
+    tool::Tool,
 };
 
 const FLAGS: Grammar = Grammar {
@@ -126,7 +124,7 @@ fn formula(path: &str, block: &Value, origin: &Origin) -> anyhow::Result<Formula
         value => Amount::parse(&format!("{path}.{key}"), &spelled(&value)),
     };
     let (base, step, max) = (amount("base")?, amount("step")?, amount("max")?);
-    let per_step = vec![
+    let per_step = [
         (Term::Cores, fields.take("coresPerStep", "a whole number")?),
         (Term::Nodes, fields.take("nodesPerStep", "a whole number")?),
     ];
@@ -136,5 +134,5 @@ fn formula(path: &str, block: &Value, origin: &Origin) -> anyhow::Result<Formula
         ));
     }
     fields.finish().iter().for_each(|remark| origin.warn(remark));
-    Ok(Formula { base, step, per_step, max, ..Formula::default() }.tidied())
+    Ok(Formula { base, step, per_step: per_step.into(), max, ..Formula::default() }.tidied())
 }

@@ -1,23 +1,14 @@
 //! One running addon-resizer or CPVPA, whatever it was read from.
 
-use std::{
-    collections::BTreeMap,
-    fmt::{self, Display},
-};
+use std::collections::BTreeMap;
 
 use anyhow::bail;
 use scaling_core::{
     ClusterSize, Dimension, Quantity,
     resize::{self, Key, Policy, Values},
 };
-use serde_json::Value;
 
-use crate::import::{
-    emit::{Target, scalar},
-    read::slips::refuse_template,
-};
-
-pub(crate) const PODS: &str = "pods";
+use crate::import::read::{slips::refuse_template, target::Target};
 
 pub(crate) struct Setup {
     pub(crate) target: Target,
@@ -28,17 +19,17 @@ pub(crate) struct Setup {
 
 pub(crate) type Formulas = BTreeMap<Key, Formula>;
 
-/// It displays as a resizer's formula. An amount of zero stands for absent.
+/// An amount of zero stands for absent.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Formula {
     pub(crate) base: Amount,
     pub(crate) step: Amount,
-    pub(crate) per_step: Vec<(Term, u32)>,
+    pub(crate) per_step: BTreeMap<Term, u32>,
     pub(crate) min: Amount,
     pub(crate) max: Amount,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Term {
     Cores,
     Nodes,
@@ -52,96 +43,30 @@ pub(crate) struct Amount {
     spelling: String,
 }
 
-/// The lines of a resizer's spec below its target.
-pub(crate) fn render(formulas: &Formulas) -> Vec<String> {
-    let mut lines = Vec::new();
-    if formulas.values().any(|formula| formula.reads(Term::Pods)) {
-        lines.push(format!("  inputs:\n    - {{name: {PODS}, kind: Pod, allNamespaces: true}}"));
-    }
-    lines.push("  containers:".into());
-    let mut above: Option<&Key> = None;
-    for (key, formula) in formulas {
-        let in_container = above.filter(|above| above.container == key.container);
-        if in_container.is_none() {
-            lines.push(format!("    - name: {}", scalar(&key.container)));
-        }
-        if in_container.is_none_or(|above| above.field != key.field) {
-            lines.push(format!("      {}:", key.field.as_str()));
-        }
-        lines.push(format!("        {}: {formula}", key.resource.as_str()));
-        above = Some(key);
-    }
-    lines
-}
-
-/// What a resizer with these formulas would decide by.
-pub(crate) fn policy(formulas: &Formulas) -> anyhow::Result<Policy> {
-    let parsed = formulas.iter().map(|(key, formula)| {
-        let terms = formula.per_step.iter().map(|&(term, per_step)| {
-            let dimension = match term {
-                Term::Cores => Dimension::Cores,
-                Term::Nodes => Dimension::Nodes,
-                Term::Pods => Dimension::Input(PODS.into()),
-            };
-            scaling_core::Term::new(dimension, per_step.into())
-        });
-        let Formula { base, step, min, max, .. } = formula;
-        let unbounded =
-            resize::Formula::new(base.quantity, step.quantity, terms.collect::<Result<_, _>>()?)?;
-        Ok((
-            key.clone(),
-            unbounded.between(min.quantity, (!max.is_zero()).then_some(max.quantity))?,
-        ))
-    });
-    parsed.collect::<anyhow::Result<_>>().map(Policy::new)
-}
-
-/// Keeps each value from falling below what it is for `size` nodes or pods.
-pub(crate) fn set_minimum(formulas: &mut Formulas, size: u64) -> anyhow::Result<()> {
-    let mut smallest = ClusterSize::new(size, 0);
-    smallest.inputs.insert(PODS.into(), size);
-    let needed = policy(formulas)?.recommend(&smallest, &Values::default()).needed();
-    for (formula, &quantity) in formulas.values_mut().zip(needed.values()) {
-        if !formula.per_step.is_empty() {
-            formula.min = Amount { quantity, spelling: quantity.to_string() };
-        }
+/// Keeps each value from falling below what it is after this many steps.
+pub(crate) fn set_minimum(formulas: &mut Formulas, steps: u64) -> anyhow::Result<()> {
+    for (key, formula) in formulas.iter_mut().filter(|(_, formula)| !formula.step.is_zero()) {
+        let each_node = vec![scaling_core::Term::new(Dimension::Nodes, 1.0)?];
+        let plain = resize::Formula::new(formula.base.quantity, formula.step.quantity, each_node)?;
+        let policy = Policy::new([(key.clone(), plain)].into_iter().collect());
+        let needed = policy.recommend(&ClusterSize::new(steps, 0), &Values::default()).needed();
+        formula.min = needed[key].into();
     }
     Ok(())
 }
 
 impl Formula {
     pub(crate) fn reads(&self, term: Term) -> bool {
-        self.per_step.iter().any(|&(own, _)| own == term)
+        self.per_step.contains_key(&term)
     }
 
     /// A step with no term does nothing, and nor does a term with no step. A resizer refuses both.
     pub(crate) fn tidied(mut self) -> Self {
-        self.per_step.retain(|&(_, per_step)| per_step > 0 && !self.step.is_zero());
+        self.per_step.retain(|_, per_step| *per_step > 0 && !self.step.is_zero());
         if self.per_step.is_empty() {
             self.step = Amount::default();
         }
         self
-    }
-}
-
-impl Display for Formula {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let amount = |name, amount: &Amount| {
-            let Amount { spelling, .. } = amount;
-            let is_bare = spelling.ends_with(char::is_alphabetic);
-            let yaml =
-                if is_bare { spelling.clone() } else { Value::from(&**spelling).to_string() };
-            (!amount.is_zero()).then(|| format!("{name}: {yaml}"))
-        };
-        let terms = self.per_step.iter().map(|(term, per_step)| match term {
-            Term::Cores => format!("coresPerStep: {per_step}"),
-            Term::Nodes => format!("nodesPerStep: {per_step}"),
-            Term::Pods => format!("inputsPerStep: {{{PODS}: {per_step}}}"),
-        });
-        let base = amount("base", &self.base).or(self.step.is_zero().then(|| "base: 0".into()));
-        let bounds = [amount("min", &self.min), amount("max", &self.max)].into_iter().flatten();
-        let fields = base.into_iter().chain(amount("step", &self.step)).chain(terms).chain(bounds);
-        write!(f, "{{{}}}", fields.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -154,8 +79,18 @@ impl Amount {
         }
     }
 
+    pub(crate) fn spelling(&self) -> &str {
+        &self.spelling
+    }
+
     pub(crate) fn is_zero(&self) -> bool {
         self.quantity == Quantity::default()
+    }
+}
+
+impl From<Quantity> for Amount {
+    fn from(quantity: Quantity) -> Self {
+        Self { quantity, spelling: quantity.to_string() }
     }
 }
 
