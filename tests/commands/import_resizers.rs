@@ -292,6 +292,50 @@ fn the_metrics_server_chart_brings_its_defaults_and_names() {
 }
 
 #[test]
+fn a_pinned_chart_brings_the_defaults_of_its_version() {
+    let values = "{addonResizer: {enabled: true, nanny: {extraMemory: 3Mi}}}";
+    let release = |kind: &str, chart: &str| {
+        format!(
+            "kind: {kind}\nmetadata: {{name: usage, namespace: ops}}\nspec: {{{chart}, values: {values}}}"
+        )
+    };
+    let flux = |version: &str| {
+        release(
+            "HelmRelease",
+            &format!("chart: {{spec: {{chart: metrics-server, version: '{version}'}}}}"),
+        )
+    };
+    let by_reference = release("HelmRelease", "chartRef: {kind: OCIRepository, name: a}")
+        + "\n---\nkind: OCIRepository\nmetadata: {name: a}\nspec: {url: oci://example.com/metrics-server, ref: {tag: 3.9.0}}";
+    let (old, new) = (["30m", "45Mi"], ["100m", "300Mi"]);
+    for (input, minimums, is_guess) in [
+        (flux("3.10.0"), old, false),
+        (flux("~3.9"), old, false),
+        (flux("3.10.x"), old, false),
+        (by_reference, old, false),
+        (release("HelmChart", "chart: metrics-server, version: v3.9.0"), old, false),
+        (
+            release("HelmChart", "chart: 'https://example.com/metrics-server-3.10.0.tgz'"),
+            old,
+            false,
+        ),
+        (flux("3.11.0"), new, false),
+        (flux("^3.10.0"), new, true),
+        (flux("3.10.0 - 3.12.0"), new, true),
+        (values.into(), new, true),
+    ] {
+        let (requests, said) = requests(&input);
+        assert_eq!([&requests["cpu"]["min"], &requests["memory"]["min"]], minimums, "{input}");
+        assert_eq!(said.contains("the defaults of the chart since 3.11"), is_guess, "{input}");
+    }
+    assert_refused(
+        &format!("import {ARGS}"),
+        &flux("3.8.4"),
+        "no addon-resizer before its version 3.9",
+    );
+}
+
+#[test]
 fn what_cannot_be_translated_is_named() {
     let by_image = |image| deployment("x", json!({"containers": [{"image": image}]}));
     for (input, message) in [

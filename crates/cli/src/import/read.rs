@@ -15,3 +15,4 @@ pub(crate) mod target;
 pub(crate) mod tool;
 pub(crate) mod traces;
 pub(crate) mod unread;
+pub(crate) mod version;

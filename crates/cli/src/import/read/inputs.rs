@@ -40,7 +40,13 @@ pub(crate) struct Inputs {
     /// The names of HPAs, by their target.
     hpas: BTreeMap<Key, String>,
     /// The chart that each of Flux's sources holds.
-    charts: BTreeMap<Key, String>,
+    charts: BTreeMap<Key, ChartSource>,
+}
+
+pub(crate) struct ChartSource {
+    /// A name, a path or a URL.
+    pub(crate) chart: String,
+    pub(crate) version: Option<String>,
 }
 
 impl Inputs {
@@ -75,7 +81,10 @@ impl Inputs {
             _ if is_flux || kind == "OCIRepository" => {
                 let chart = text(&spec["chart"]).or(text(&spec["url"]));
                 let key = key(format!("{kind}/{}", source.name()));
-                self.charts.extend(chart.map(|chart| (key, chart.into())));
+                let versions = [&spec["version"], &spec["ref"]["semver"], &spec["ref"]["tag"]];
+                let version = versions.into_iter().find_map(text).map(str::to_owned);
+                self.charts
+                    .extend(chart.map(|chart| (key, ChartSource { chart: chart.into(), version })));
             }
             _ => return Ok(Some(source)),
         }
@@ -134,9 +143,13 @@ impl Inputs {
     }
 
     /// The chart that the `chartRef` of a HelmRelease in `namespace` leads to.
-    pub(crate) fn chart_of(&self, reference: &Value, namespace: Option<&str>) -> Option<&str> {
+    pub(crate) fn chart_of(
+        &self,
+        reference: &Value,
+        namespace: Option<&str>,
+    ) -> Option<&ChartSource> {
         let name = format!("{}/{}", text(&reference["kind"])?, text(&reference["name"])?);
-        find(&self.charts, text(&reference["namespace"]).or(namespace), &name).map(String::as_str)
+        find(&self.charts, text(&reference["namespace"]).or(namespace), &name)
     }
 
     fn live(

@@ -10,6 +10,7 @@ use super::{
     json::{entries, is_truthy, items, merge, spelled, text},
     slips::{refuse_template, suggestion},
     source::{Origin, Source},
+    version,
 };
 use crate::manifest;
 
@@ -23,6 +24,8 @@ pub(crate) struct Release {
     pub(crate) key: Option<String>,
     pub(crate) namespace: Option<String>,
     pub(crate) values: Value,
+    /// The chart's major and minor version, if the release pins those.
+    pub(crate) version: Option<[u32; 2]>,
     name: Option<String>,
 }
 
@@ -62,11 +65,14 @@ impl Release {
             )
         };
         let namespace = text(&spec["targetNamespace"]).or(source.namespace.as_deref());
+        let version = pinned_version(source, inputs);
         let releases = charts.into_iter().map(|(chart, key)| Self {
             origin: origin.clone(),
             chart,
             namespace: namespace.map(str::to_owned),
             values: key.as_ref().map_or(&values, |key| &values[key]).clone(),
+            // A parent chart's version says nothing of a subchart's.
+            version: version.filter(|_| key.is_none()),
             key,
             name: name.clone(),
         });
@@ -139,8 +145,18 @@ fn named_chart(source: &Source, inputs: &Inputs) -> Option<Chart> {
         &spec["chart"],
         &reference["name"],
     ];
-    let name = inputs.chart_of(reference, source.namespace.as_deref());
+    let name = inputs.chart_of(reference, source.namespace.as_deref()).map(|source| &*source.chart);
     Chart::named(name.or(places.into_iter().find_map(text)).unwrap_or(source.name()))
+}
+
+fn pinned_version(source: &Source, inputs: &Inputs) -> Option<[u32; 2]> {
+    source.kind()?;
+    let spec = &source.value["spec"];
+    let referred = inputs.chart_of(&spec["chartRef"], source.namespace.as_deref());
+    let places = [&spec["chart"]["spec"]["version"], &spec["chart"]["version"], &spec["version"]];
+    let archive = text(&spec["chart"]).and_then(|url| url.strip_suffix(".tgz")?.rsplit('-').next());
+    let referred = referred.and_then(|source| source.version.as_deref());
+    version::pinned_by(referred.or(places.into_iter().find_map(text)).or(archive)?)
 }
 
 fn name_of_release(source: &Source) -> String {

@@ -16,9 +16,6 @@ use crate::import::read::{
     slips::refuse_template,
 };
 
-/// The image that the CoreDNS chart runs unless told otherwise.
-const DEFAULT_TAG: &str = "v1.9.0";
-
 /// `None` if the values leave the autoscaler off.
 pub(crate) fn setup(release: &Release) -> anyhow::Result<Option<Setup>> {
     let Release { origin, values, .. } = release;
@@ -59,8 +56,10 @@ pub(crate) fn setup(release: &Release) -> anyhow::Result<Option<Setup>> {
     if flags.get("default-params").is_some() {
         origin.warn("--default-params is left out, as the chart's ConfigMap wins");
     }
+    let default_tag =
+        if release.version.is_some_and(|chart| chart < [1, 41]) { "1.8.5" } else { "v1.9.0" };
     let version =
-        Version::in_chart(text(&autoscaler["image"]["tag"]), (!is_rke2).then_some(DEFAULT_TAG));
+        Version::in_chart(text(&autoscaler["image"]["tag"]), (!is_rke2).then_some(default_tag));
     Setup::new(&flags, params, version).map(Some)
 }
 

@@ -1,6 +1,7 @@
 //! Where older versions of CPA count differently from a scaler.
 
 use super::params::Params;
+use crate::import::read::version;
 
 /// Kubernetes puts this taint on every cordoned node.
 const WITHOUT_CORDONED: &str = "nodes.excludeTaints: [{key: node.kubernetes.io/unschedulable}]";
@@ -11,14 +12,8 @@ pub(crate) struct Version {
 }
 
 impl Version {
-    /// From an image's tag, such as `v1.8.10-build20240124`.
     pub(crate) fn of(tag: Option<&str>) -> Self {
-        let numbers = tag.and_then(|tag| {
-            let mut numbers =
-                tag.trim_start_matches('v').split(['.', '-', '+', '_', '@']).map(str::parse);
-            Some([numbers.next()?.ok()?, numbers.next()?.ok()?, numbers.next()?.ok()?])
-        });
-        Self { numbers, is_charts_default: false }
+        Self { numbers: tag.and_then(version::of_image), is_charts_default: false }
     }
 
     pub(crate) fn in_chart(tag: Option<&str>, default: Option<&str>) -> Self {
