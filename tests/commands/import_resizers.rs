@@ -7,7 +7,7 @@ use scaling_core::{
 };
 use serde_json::{Value, json};
 
-use crate::{assert_contains, assert_refused, import, parse_json, succeed};
+use crate::{assert_contains, assert_refused, import, parse_json, plan_json, succeed};
 
 const ARGS: &str = "-f - --resizers";
 const NANNY: [&str; 5] =
@@ -267,6 +267,68 @@ fn cpvpas_file_replaces_its_defaults_container_by_container() {
         ]);
         assert_eq!(resizer["spec"]["containers"], expected, "{mount}");
     }
+}
+
+/// A CPVPA of that version, with one block for the CPU request of `app`.
+fn cpvpa_at(tag: &str, block: Value) -> String {
+    let image = format!(r#""image":"example.com/sizer:{tag}","args""#);
+    cpvpa(json!({"app": {"requests": {"cpu": block}}})).replace(r#""args""#, &image)
+}
+
+fn needed_cpu(input: &str, nodes: u32, cores: u32) -> Value {
+    let resizer = succeed(&format!("import {ARGS}"), input).stdout;
+    let plan = plan_json(&format!("-f - --nodes {nodes} --cores {cores}"), &resizer);
+    plan[0]["needed"]["app"]["requests"]["cpu"].clone()
+}
+
+#[test]
+fn cpvpa_rounds_each_amount_up_before_it_multiplies() {
+    let input = cpvpa_at(
+        "v0.8.9",
+        json!({"base": "9.5m", "step": "0.25m", "nodesPerStep": 1, "max": "90.1m"}),
+    );
+    assert_eq!([4, 60, 200].map(|nodes| needed_cpu(&input, nodes, 1)), ["14m", "70m", "91m"]);
+}
+
+#[test]
+fn an_old_cpvpa_caps_only_the_amount_by_nodes() {
+    let by_cores = json!({"base": "10m", "step": "5m", "coresPerStep": 2, "max": "100m"});
+    let by_nodes = json!({"base": "10m", "step": "5m", "nodesPerStep": 1, "max": "100m"});
+    let above_max = json!({"base": "150m", "step": "5m", "nodesPerStep": 1, "max": "100m"});
+    for (tag, block, needed, is_warned) in [
+        ("v0.8.3", &by_cores, "510m", true),
+        ("v0.8.4", &by_cores, "100m", false),
+        ("latest", &by_cores, "100m", true),
+        ("v0.8.3", &by_nodes, "100m", false),
+        ("v0.8.3", &above_max, "150m", true),
+    ] {
+        let input = cpvpa_at(tag, block.clone());
+        assert_eq!(needed_cpu(&input, 50, 200), needed, "{tag}: {block}");
+        assert_eq!(import(ARGS, &input).1.contains("before 0.8.4"), is_warned, "{tag}: {block}");
+    }
+}
+
+#[test]
+fn a_cpvpa_that_resizes_in_place_is_told_of_the_restarts() {
+    let with = |tag, flag: &str| {
+        let flags =
+            format!(r#""{flag}","--resize-fallback-grace-period=1m","--target=statefulset"#);
+        cpvpa_at(tag, json!({"base": 1})).replace(r#""--target=DaemonSet"#, &flags)
+    };
+    for (mode, restarts) in [("InPlace", true), ("InPlaceOrRecreate", true), ("Recreate", false)] {
+        let (resizers, said) = import(ARGS, &with("v0.9.0", &format!("--resize-mode={mode}")));
+        assert_eq!(resizers[0]["spec"]["targetRef"]["kind"], "StatefulSet");
+        assert_eq!(said.contains("each resize restarts every pod"), restarts, "{said}");
+        for untruth in ["is not a flag", "less often", "refuses a StatefulSet"] {
+            assert!(!said.contains(untruth), "{said}");
+        }
+    }
+    assert_contains(&import(ARGS, &with("v0.8.9", "--v=1")).1, "refuses a StatefulSet");
+    assert_refused(
+        &format!("import {ARGS}"),
+        &with("v0.9.0", "--resize-mode=Soon"),
+        "not \"Soon\"",
+    );
 }
 
 #[test]

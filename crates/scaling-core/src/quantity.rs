@@ -21,7 +21,8 @@ pub struct Quantity {
 
 impl Quantity {
     pub(crate) const ONE: Self = Self { nanos: NANOS_PER_UNIT };
-    pub(crate) const MILLI: Self = Self { nanos: NANOS_PER_UNIT / 1000 };
+    /// A thousandth of a unit, such as a millicore.
+    pub const MILLI: Self = Self { nanos: NANOS_PER_UNIT / 1000 };
 
     /// The amount in whole units (cores, bytes, devices), to the precision of a float.
     pub fn as_f64(self) -> f64 {
@@ -46,7 +47,7 @@ impl Quantity {
     }
 
     /// It stops at the largest quantity, so that the result can be written to Kubernetes.
-    pub(crate) fn next_multiple_of(self, unit: Self) -> Self {
+    pub fn next_multiple_of(self, unit: Self) -> Self {
         Self { nanos: self.nanos.min(MAX_NANOS).next_multiple_of(unit.nanos) }
     }
 }

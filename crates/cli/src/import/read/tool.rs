@@ -24,7 +24,9 @@ impl Tool {
         };
         let names_workload = |word: &String| {
             let value = word.rsplit('=').next().unwrap_or_default().to_lowercase();
-            ["deployment/", "daemonset/", "replicaset/"].iter().any(|kind| value.starts_with(kind))
+            ["deployment/", "daemonset/", "replicaset/", "statefulset/"]
+                .iter()
+                .any(|kind| value.starts_with(kind))
         };
         if count(&["target", "configmap", "default-params"]) >= 2 {
             Some(Self::Cpa)

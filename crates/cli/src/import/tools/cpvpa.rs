@@ -17,24 +17,46 @@ use crate::import::read::{
     source::Origin,
     target::Target,
     tool::Tool,
+    version,
 };
 
 const FLAGS: Grammar = Grammar {
     tool: Tool::Cpvpa,
-    settings: &["target", "namespace", "default-config", "config-file", "kubeconfig"],
+    settings: &[
+        "target",
+        "namespace",
+        "default-config",
+        "config-file",
+        "kubeconfig",
+        "resize-mode",
+        "resize-fallback-grace-period",
+        "resize-fallback-max-pods-per-cycle",
+        "resize-fallback-disruption",
+    ],
     switches: &["dry-run"],
     polling: &["poll-period-seconds"],
 };
 const KINDS: [&str; 3] = ["Deployment", "DaemonSet", "StatefulSet"];
+const CAPS_CORES_SINCE: [u32; 3] = [0, 8, 4];
+const TAKES_STATEFUL_SETS_SINCE: [u32; 3] = [0, 9, 0];
 
 pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Result<Setup> {
     let (flags, origin) = (container.flags(&FLAGS, "MY_NAMESPACE")?, &container.workload.origin);
     let target = flags.get("target").context("it has no --target")?;
     let target = Target::parse(target, &KINDS, flags.get("namespace")).with_context(|| {
         format!(
-            "the target {target:?} is not deployment/NAME or daemonset/NAME, which a resizer needs"
+            "the target {target:?} is not deployment/NAME, daemonset/NAME or statefulset/NAME, which a resizer needs"
         )
     })?;
+
+    let version = container.image_tag().and_then(version::of_image);
+    let is_in_place = match flags.get("resize-mode").unwrap_or("Recreate") {
+        "Recreate" => false,
+        "InPlace" | "InPlaceOrRecreate" => true,
+        other => bail!(
+            "CPVPA knows the resize modes Recreate, InPlace and InPlaceOrRecreate, not {other:?}"
+        ),
+    };
 
     let mut formulas = Formulas::new();
     for (name, resources) in config(container, &flags, inputs)? {
@@ -44,8 +66,9 @@ pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Resul
                 let path = format!("{name}.{}.{resource}", field.as_str());
                 match Resource::ALL.iter().find(|known| known.as_str() == resource) {
                     Some(&known) => {
-                        _ = formulas
-                            .insert(Key::new(&name, field, known), formula(&path, &block, origin)?)
+                        let formula = formula(&path, &block, origin)?;
+                        let formula = as_capped_in(version, formula, &path, origin);
+                        formulas.insert(Key::new(&name, field, known), formula);
                     }
                     None => origin.warn(format_args!(
                         "{path} is left out: a resizer sets only cpu, memory and ephemeral-storage"
@@ -66,8 +89,15 @@ pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Resul
             "CPVPA counts the nodes' CPU capacity; the resizer counts allocatable CPU, which is less",
         ),
         (
-            target.kind == "StatefulSet",
-            "CPVPA refuses a StatefulSet, so it may not be running; the resizer takes one",
+            target.kind == "StatefulSet"
+                && version.is_some_and(|own| own < TAKES_STATEFUL_SETS_SINCE),
+            "CPVPA before 0.9 refuses a StatefulSet, so it may not be running; the resizer takes one",
+        ),
+        (
+            is_in_place,
+            "CPVPA resizes running pods in place, and the resizer cannot: it writes the pod \
+             template, so each resize restarts every pod. The first may come at the cut-over, as \
+             CPVPA leaves the template at its old size",
         ),
         (
             flags.is_on("dry-run"),
@@ -121,7 +151,9 @@ fn formula(path: &str, block: &Value, origin: &Origin) -> anyhow::Result<Formula
     let mut fields = Fields::parse(Tool::Cpvpa, path, &block.to_string())?;
     let mut amount = |key| match fields.take::<Value>(key, "a quantity")? {
         Value::Null => Ok(Amount::default()),
-        value => Amount::parse(&format!("{path}.{key}"), &spelled(&value)),
+        value => {
+            Amount::parse(&format!("{path}.{key}"), &spelled(&value)).map(Amount::in_thousandths)
+        }
     };
     let (base, step, max) = (amount("base")?, amount("step")?, amount("max")?);
     let per_step = [
@@ -135,4 +167,40 @@ fn formula(path: &str, block: &Value, origin: &Origin) -> anyhow::Result<Formula
     }
     fields.finish().iter().for_each(|remark| origin.warn(remark));
     Ok(Formula { base, step, per_step: per_step.into(), max, ..Formula::default() }.tidied())
+}
+
+/// An old CPVPA applies `max` only to the amount by nodes, and takes the larger of that and the amount
+/// by cores. A resizer's `max` would cut such a value at once.
+fn as_capped_in(
+    version: Option<[u32; 3]>,
+    mut formula: Formula,
+    path: &str,
+    origin: &Origin,
+) -> Formula {
+    let Formula { base, max, .. } = &formula;
+    let is_always_above = base.quantity > max.quantity;
+    if max.is_zero() || !(formula.reads(Term::Cores) || is_always_above) {
+        return formula;
+    }
+    let fault = "CPVPA before 0.8.4 applies max only to the amount by nodes";
+    match version {
+        None => origin.warn(format_args!(
+            "its image shows no version. {fault}; if it is that old, remove {path}.max, or the \
+             resizer may cut the value at once"
+        )),
+        Some(own) if own < CAPS_CORES_SINCE => {
+            if is_always_above {
+                formula.per_step.remove(&Term::Nodes);
+            }
+            let rest = if formula.reads(Term::Nodes) {
+                ", and the amount by nodes has no cap either"
+            } else {
+                ""
+            };
+            origin.warn(format_args!("{fault}, so {path}.max is left out{rest}"));
+            formula.max = Amount::default();
+        }
+        Some(_) => {}
+    }
+    formula.tidied()
 }

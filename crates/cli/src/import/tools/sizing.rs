@@ -39,7 +39,7 @@ pub(crate) enum Term {
 /// A quantity that keeps its spelling, since `0.5m` reads better than `500u`.
 #[derive(Clone, Default)]
 pub(crate) struct Amount {
-    quantity: Quantity,
+    pub(super) quantity: Quantity,
     spelling: String,
 }
 
@@ -77,6 +77,12 @@ impl Amount {
             Ok(quantity) => Ok(Self { quantity, spelling: text.trim().into() }),
             Err(error) => bail!("{setting}: {error}"),
         }
+    }
+
+    /// Rounded up to whole thousandths, in which CPVPA computes.
+    pub(crate) fn in_thousandths(self) -> Self {
+        let rounded = self.quantity.next_multiple_of(Quantity::MILLI);
+        if rounded == self.quantity { self } else { rounded.into() }
     }
 
     pub(crate) fn spelling(&self) -> &str {
