@@ -100,6 +100,10 @@ fn flags_are_found_however_they_are_passed() {
             "env": [{"name": "P", "value": params}, {"name": "T", "value": "web"}],
         }),
         json!({
+            "command": ["sh", "-c", format!("/cpa --target=deployment/$${{T}} {quoted}")],
+            "env": [{"name": "T", "value": "web"}],
+        }),
+        json!({
             "args": ["--namespace=$(NS)", "--target=deployment/web", DEFAULTS],
             "env": [{"name": "NS", "valueFrom": pod_namespace}],
         }),
@@ -110,6 +114,13 @@ fn flags_are_found_however_they_are_passed() {
             "{container}"
         );
     }
+}
+
+#[test]
+fn an_escaped_variable_is_not_expanded() {
+    let env = json!([{"name": "T", "value": "web"}]);
+    let container = json!({"env": env, "args": ["--target=deployment/$$(T)", DEFAULTS]});
+    assert_refused("import -f -", &deployment(container).to_string(), "`$(T)` is an unrendered");
 }
 
 #[test]

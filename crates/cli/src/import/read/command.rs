@@ -15,7 +15,8 @@ const MAX_COMMAND_BYTES: usize = 16 << 10;
 /// For one container, so that variables made of variables cannot explode.
 const MAX_EXPANDED_BYTES: usize = 256 << 10;
 
-static KUBELET_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\(([\w.-]+)\)"));
+/// `$$` is the kubelet's escape for one `$`.
+static KUBELET_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\$|\$\(([\w.-]+)\)"));
 static SHELL_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{(\w+)\}|\$([A-Za-z_]\w*)"));
 
 /// Stands for the pod's namespace where the manifest names none.
@@ -51,7 +52,9 @@ impl Environment {
     /// An unknown variable is left as `${NAME}` or `$(NAME)`, to be refused where it matters.
     fn expand(&self, variable: &Regex, text: &str) -> String {
         let value = |found: &Captures<'_>| {
-            let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
+            let Some(name) = found.get(1).or(found.get(2)).map(|name| name.as_str()) else {
+                return "$".into();
+            };
             match self.known.get(name).filter(|value| value.len() <= self.room.get()) {
                 Some(value) => {
                     self.room.update(|room| room - value.len());
