@@ -82,6 +82,17 @@ fn parameters_that_no_cpa_reads_point_to_schedules() {
 }
 
 #[test]
+fn the_eks_add_on_gets_a_pointer_to_its_page() {
+    for settings in [
+        r#"{"autoScaling": {"enabled": true, "minReplicas": 2, "maxReplicas": 10}}"#,
+        r#"{"addon": {"addonName": "coredns", "configurationValues": "{}"}}"#,
+    ] {
+        assert_contains(&warnings(settings), "docs/guides/platforms.md");
+        assert_refused("import -f -", settings, "the settings of an EKS add-on");
+    }
+}
+
+#[test]
 fn a_lone_config_map_gets_its_remedy() {
     let message = "holds parameters but no target, and no CPA here reads it; add the workload";
     assert_refused("import -f -", &fixture("lone-configmap.yaml"), message);

@@ -74,7 +74,13 @@ pub(super) fn run(survey: &Survey, release_name: Option<&str>) -> anyhow::Result
         }
     }
     for source in &survey.releases {
-        if let Err(mut error) = search.values(&source.unpack()?) {
+        let source = source.unpack()?;
+        if is_eks_add_on(&source) {
+            source.origin.warn(
+                "passed over, as these are the settings of an EKS add-on, whose autoscaler is no \
+                 CPA; docs/guides/platforms.md shows how a scaler takes over",
+            );
+        } else if let Err(mut error) = search.values(&source) {
             if source.origin.is_values_file {
                 error = anyhow!("{error:#}\n{ONE_RELEASE_A_FILE}");
             }
@@ -194,4 +200,12 @@ impl Failures {
 
 fn pass_over(origin: &Origin, tool: Tool) {
     origin.warn(format_args!("its {tool} is passed over; --resizers converts it"));
+}
+
+/// The CoreDNS add-on's configuration values, or an add-on as `aws eks describe-addon` prints it.
+fn is_eks_add_on(source: &Source) -> bool {
+    let value = &source.value;
+    source.origin.is_values_file
+        && (value["autoScaling"].is_object() && Chart::of_file(value).is_none()
+            || [value, &value["addon"]].iter().any(|add_on| add_on["addonName"].is_string()))
 }
