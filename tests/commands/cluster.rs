@@ -245,16 +245,15 @@ fn import_live_tells_what_the_cluster_lacks_or_already_has() {
     assert_contains(&swapped, "CronJob spare/go-quiet: it names ConfigMap filler-now");
     assert!(!swapped.contains("ConfigMap spare/filler-now:"), "{swapped}");
     let by_helm = run_live(&cluster, "import --live -n edge", "").stderr;
-    assert_contains(&by_helm, "replicaCount to the CURRENT count");
+    assert_contains(&by_helm, "set hpa.enabled to true");
 }
 
-/// The fixture sets `replicas` as the CoreDNS chart does: only while its autoscaler is off.
+/// The fixture sets `replicas` as the CoreDNS chart does: only while both its autoscalers are off.
 #[test]
 fn the_advice_for_the_coredns_chart_keeps_its_replicas() {
     let Some(helm) = Tool::Helm.or_skip() else { return };
     let cluster = Cluster::start();
     cluster.install_crd(BINARY);
-    cluster.resize(3);
     let _operator = cluster.operator(BINARY).start();
 
     // Helm 4 applies on the server, and Helm 3 on the client.
@@ -272,22 +271,30 @@ fn the_advice_for_the_coredns_chart_keeps_its_replicas() {
         let with_cpa = "autoscaler: {enabled: true, nodesPerReplica: 1}";
         let dns = testbed::Workload::deployment("default", release);
         let generation = || cluster.get(&dns.path())["metadata"]["generation"].take();
+        cluster.resize(3);
         upgrade(with_cpa);
         cluster.set_replicas(&dns, 3, "cluster-proportional-autoscaler");
 
         let imported = run(&format!("import -f - -n default --release {release}"), with_cpa);
         let (before, after) = imported.stderr.split_once("READY is True").unwrap();
         assert_contains(before, "apply these scalers");
-        assert_contains(after, "enabled to false and replicaCount to the CURRENT count");
+        assert_contains(after, "leave autoscaler.enabled true, and set hpa.enabled to true");
+        assert_contains(after, "`guarded: true`, there is nothing to change");
         cluster.apply(&imported.stdout);
         cluster
             .await_status(&testbed::Scaler::new("default", release), json!({"currentReplicas": 3}));
         let untouched = generation();
-        upgrade("{autoscaler: {enabled: false}, replicaCount: 3}");
+        let without_cpa = "{autoscaler: {enabled: true}, hpa: {enabled: true}}";
+        upgrade(without_cpa);
         assert_eq!((cluster.replicas(&dns), generation()), (3, untouched), "{mode}");
 
-        // Rolling back takes the field away, and the scaler must still be there to undo that.
-        upgrade(with_cpa);
-        cluster.await_replicas(&dns, 3);
+        // Once the scaler has written, neither an upgrade nor the way back conflicts with it.
+        cluster.resize(5);
+        cluster.await_replicas(&dns, 5);
+        let untouched = generation();
+        for values in [without_cpa, with_cpa] {
+            upgrade(values);
+            assert_eq!((cluster.replicas(&dns), generation()), (5, untouched.clone()), "{mode}");
+        }
     }
 }

@@ -10,7 +10,7 @@ fn said_with(metadata: &str) -> String {
 
 #[test]
 fn a_chart_that_may_reset_the_replicas_gets_the_step_that_keeps_them() {
-    let core_dns = "set autoscaler.enabled to false and replicaCount to the CURRENT count";
+    let core_dns = "leave autoscaler.enabled true, and set hpa.enabled to true";
     let any_chart = "(often replicaCount) to the CURRENT count in the same change";
     assert_contains(&import("-f -", &fixture("helm-owned-coredns.yaml")).1, core_dns);
     for (metadata, step) in [

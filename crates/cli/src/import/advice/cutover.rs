@@ -39,6 +39,7 @@ pub(crate) fn for_scalers(stops: Vec<String>, suspend: bool) -> Vec<String> {
     steps.add("Check that READY is True in `kubectl get pscaler -A`.");
     steps.add("Only then stop CPA, and remove it from whatever installs it:");
     steps.list(stops);
+    steps.add(&manifest_step("pscaler", "take `replicas` out of it, if it is there"));
     steps
         .lines
         .extend((!suspend).then(|| "To compare beside CPA first, import with --suspend.".into()));
@@ -60,11 +61,19 @@ pub(crate) fn for_resizers(grants: &Grants, stops: Vec<String>, suspend: bool) -
         false => "Only then apply the resizers with `kubectl apply -f`.",
     });
     steps.add("Check that READY is True in `kubectl get presizer -A`.");
+    steps.add(&manifest_step("presizer", "take those requests and limits out of it after the first resize (in a chart, set resources to null)"));
     steps.lines.extend(
         (!suspend).then(|| "To compare beside the old tool first, import with --suspend.".into()),
     );
     steps.end(
         "To roll back, delete the resizers first, which leaves the sizes, then start the old tool.",
+    )
+}
+
+fn manifest_step(kind: &str, otherwise: &str) -> String {
+    format!(
+        "If `kubectl get {kind} -A -o yaml` shows `guarded: true`, there is nothing to change in the \
+         target's manifest. Otherwise {otherwise}, as docs/guides/gitops.md shows."
     )
 }
 

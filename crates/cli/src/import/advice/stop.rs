@@ -195,17 +195,16 @@ impl Helm {
                 "set replicaCount to 0, or uninstall the release".into()
             }
             Chart::Cpa => "set replicaCount to 0".into(),
+            // With the autoscaler off, the chart would set `replicas` at every upgrade.
             Chart::CoreDns | Chart::Rke2 => {
-                "in one change, set autoscaler.enabled to false and replicaCount to the CURRENT \
-                 count; left out or null, it cuts CoreDNS to 1. The chart then sets replicas at \
-                 each upgrade: see docs/guides/gitops.md"
+                "leave autoscaler.enabled true, and set hpa.enabled to true. With both, the chart \
+                 makes neither a CPA nor an HPA, and leaves the replicas to the scaler"
                     .into()
             }
             Chart::MetricsServer => format!(
                 "in one change, set addonResizer.enabled to false and resources to {kept}; \
                  otherwise the chart resets them. That upgrade is all it takes, with no kubectl \
-                 patch. Helm 4 needs --force-conflicts. After the first resize, set resources to \
-                 null: see docs/guides/migration.md"
+                 patch. Helm 4 needs --force-conflicts"
             ),
         }
     }
