@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::{
-    Direction, History, LimitReason, NoNodes, NotReadyHold, Observation, Policy, RatePolicy,
+    Direction, History, LimitReason, NoNodes, NotReadyHold, Now, Observation, Policy, RatePolicy,
     Recommendation, Select, Stale, Write,
     bounds::{Bound, earliest},
     history::Allowance,
@@ -23,6 +23,7 @@ pub struct Decision<'a> {
     pub(crate) desired: u32,
     /// Why `desired` differs from the recommendation. If several steps held it back, this is the last.
     pub(crate) hold: Option<Hold<'a>>,
+    pub(crate) now: Now,
     history: History,
 }
 
@@ -47,14 +48,16 @@ impl Policy {
         &'a self,
         observation: Observation<'a>,
         history: Option<History>,
-        now: Timestamp,
+        now: impl Into<Now>,
     ) -> Decision<'a> {
+        let now = now.into();
         let mut decision = Decision {
-            recommendation: self.recommend(observation, now),
+            recommendation: self.recommend(observation, now.wall),
             observation,
             current: observation.replicas,
             desired: observation.replicas,
             hold: None,
+            now,
             history: history.unwrap_or_else(|| History::new(observation.replicas)),
         };
         let is_pinned = decision.recommendation.is_pinned();
@@ -62,6 +65,7 @@ impl Policy {
             decision.hold = Some(Hold::Uncounted);
             return decision;
         }
+        let now = now.steady;
         decision.history.clamp_to(now);
         decision.settle_current(now);
         decision.tolerate();
@@ -114,19 +118,21 @@ impl<'a> Decision<'a> {
         }
     }
 
-    /// When to decide again if nothing else changes, such as at the end of a stabilization window. If
-    /// there is a write, make it and decide again before relying on this.
+    /// When to decide again if nothing else changes, on the steady clock. If there is a write, make it
+    /// and decide again before relying on this.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        earliest(self.hold.and_then(Hold::until), self.recommendation.wake_at())
+        let edge = self.recommendation.wake_at().map(|edge| self.now.to_steady(edge));
+        earliest(self.hold.and_then(Hold::until), edge)
     }
 
-    /// When the count will change if the cluster stays as it is, as far as can be seen.
+    /// When the count will change if the cluster stays as it is, as far as can be seen, on the wall clock.
     pub fn next_change(&self) -> Option<Timestamp> {
         let (mut at, mut history) = (self.wake_at()?, self.history.clone());
         for _ in 0..FORECAST_STEPS {
-            let then = self.recommendation.policy.decide(self.observation, Some(history), at);
+            let now = self.now.advanced_to(at);
+            let then = self.recommendation.policy.decide(self.observation, Some(history), now);
             if then.desired != self.desired {
-                return Some(at);
+                return Some(now.wall);
             }
             (at, history) = (then.wake_at()?, then.history);
         }

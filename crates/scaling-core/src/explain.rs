@@ -10,7 +10,8 @@ use crate::{
     bounds::{Bound, Source},
     decision::Hold,
     formula::round_up,
-    not_ready::{HOLD, whole_second_after},
+    not_ready::HOLD,
+    now::whole_second_after,
     observation::{RangeOwner, Stale},
 };
 
@@ -65,7 +66,11 @@ impl Decision<'_> {
                 write!(f, "; going only to {count} ({cause})")
             }
             (count, Some(end)) => {
-                write!(f, "; holding {count} until {} ({cause})", time_of_day(end))
+                write!(
+                    f,
+                    "; holding {count} until {} ({cause})",
+                    time_of_day(self.now.to_wall(end))
+                )
             }
             (count, None) => write!(f, "; holding {count} ({cause})"),
         }
@@ -276,6 +281,6 @@ fn decimal(value: f64) -> String {
 }
 
 /// Rounded up, so that a hold is over by the time shown.
-pub(crate) fn time_of_day(instant: Timestamp) -> impl Display {
+fn time_of_day(instant: Timestamp) -> impl Display {
     whole_second_after(instant).strftime("%H:%M:%SZ")
 }

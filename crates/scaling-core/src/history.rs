@@ -9,13 +9,15 @@ use crate::{
     Behavior, Direction, NotReadyHold, RatePolicy, Write,
     behavior::LONGEST_PERIOD,
     not_ready::{drop_covered, hold_end},
+    now::shift,
 };
 
 /// The most entries in each list. Beyond that, the two that are closest in time are merged, which at
 /// worst lengthens a window by about 2/64: some 9 s of 300 s.
 const MAX_ENTRIES: usize = 64;
 
-/// The results and changes that still bear on a scaler's windows and rate policies.
+/// The results and changes that still bear on a scaler's windows and rate policies. Its instants
+/// are on the steady clock.
 ///
 /// The serialized form leaves out [`Self::not_ready_holds`], since older releases refuse unknown
 /// fields. Store those beside it.
@@ -108,6 +110,19 @@ impl History {
     #[must_use]
     pub fn with_not_ready_holds(self, holds: Vec<NotReadyHold>) -> Self {
         Self { seen_holds: Vec::new(), inherited_holds: holds, ..self }
+    }
+
+    /// With every instant moved. Another process has another steady clock, so a history is stored
+    /// shifted by the [offset](crate::Now::offset) of the wall clock, and shifted back when loaded.
+    #[must_use]
+    pub fn shifted(mut self, by: SignedDuration) -> Self {
+        let results = self.highs.iter_mut().chain(&mut self.lows).flat_map(Entry::instants);
+        let changes = self.changes.iter_mut().flat_map(Entry::instants);
+        let holds = self.seen_holds.iter_mut().chain(&mut self.inherited_holds);
+        for instant in results.chain(changes).chain(holds.flat_map(|hold| &mut hold.until)) {
+            *instant = shift(*instant, by);
+        }
+        self
     }
 
     /// Whether it is safe to put off saving `later` while this history is the saved one. It is if a new
@@ -287,6 +302,10 @@ impl History {
 impl<T> Entry<T> {
     fn since(&self) -> Timestamp {
         self.since.unwrap_or(self.at)
+    }
+
+    fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.since.iter_mut().chain([&mut self.at])
     }
 
     fn clamp_to(&mut self, now: Timestamp) {

@@ -49,6 +49,7 @@ mod invalid;
 mod limit;
 mod nodes;
 mod not_ready;
+mod now;
 mod observation;
 mod policy;
 mod quantity;
@@ -69,6 +70,7 @@ pub use nodes::{
     Taint, TaintEffect, TaintPattern, Tally,
 };
 pub use not_ready::NotReadyHold;
+pub use now::Now;
 pub use observation::{Observation, Stale, TargetRange};
 pub use policy::{Pin, Policy, Zones};
 pub use quantity::Quantity;

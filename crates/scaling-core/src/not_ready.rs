@@ -3,8 +3,10 @@
 //! Kubernetes takes a while to mark such a node's pods as not ready. Until it has, a ReplicaSet that
 //! is scaled down may delete a healthy pod and keep a dead one.
 
-use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+
+use crate::now::{shift, whole_second_after};
 
 pub(crate) const HOLD: SignedDuration = SignedDuration::from_secs(60);
 
@@ -33,13 +35,7 @@ impl NotReadyHold {
 /// When the hold for a node that fails `now` ends. Nodes that fail in one second share an end, so
 /// there are about 60 holds at most, however many nodes fail.
 pub(crate) fn hold_end(now: Timestamp) -> Timestamp {
-    whole_second_after(now.checked_add(HOLD).unwrap_or(Timestamp::MAX))
-}
-
-/// Rounds up, so that whatever ends at `instant` is over by then.
-pub(crate) fn whole_second_after(instant: Timestamp) -> Timestamp {
-    let up = TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Ceil);
-    instant.round(up).unwrap_or(instant)
+    whole_second_after(shift(now, HOLD))
 }
 
 /// Drops each hold for which another is at least as high and lasts at least as long. The rest are sorted

@@ -7,7 +7,7 @@ use super::{
     decision::{Doubt, Hold},
     policy::{Amounts, Bound},
 };
-use crate::{Quantity, explain::amount, not_ready::whole_second_after};
+use crate::{Quantity, explain::amount, now::whole_second_after};
 
 impl Display for Recommendation<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

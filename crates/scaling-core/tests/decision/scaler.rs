@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use scaling_core::{
-    ClusterSize, Decision, History, LimitReason, Observation, Policy, Stale, TargetRange,
+    ClusterSize, Decision, History, LimitReason, Now, Observation, Policy, Stale, TargetRange,
 };
 
 /// The instant `seconds` after noon UTC on Monday, 4 January 2027.
@@ -23,6 +23,8 @@ pub(crate) struct Scaler {
     pub(crate) history: Option<History>,
     /// Seconds after noon.
     pub(crate) now: i64,
+    /// By how many seconds the wall clock has been set ahead.
+    pub(crate) wall_offset: i64,
     /// The second and the count of every write.
     pub(crate) writes: Vec<(i64, u32)>,
 }
@@ -39,6 +41,7 @@ impl Scaler {
             replicas,
             history: None,
             now: 0,
+            wall_offset: 0,
             writes: Vec::new(),
         }
     }
@@ -55,7 +58,11 @@ impl Scaler {
     pub(crate) fn decision(&self) -> Decision<'_> {
         let Self { ref size, ref stale, replicas, running, range, .. } = *self;
         let observation = Observation { size, stale, replicas, running, range };
-        self.policy.decide(observation, self.history.clone(), at(self.now))
+        self.policy.decide(observation, self.history.clone(), self.clocks())
+    }
+
+    pub(crate) fn clocks(&self) -> Now {
+        Now { steady: at(self.now), wall: at(self.now + self.wall_offset) }
     }
 
     /// Decides once and makes the write. Returns whether there was one.

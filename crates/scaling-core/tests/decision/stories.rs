@@ -1,6 +1,7 @@
 //! Each rule of the decision as a short story, with the words that the user reads.
 
 mod bounds;
+mod clocks;
 mod damping;
 mod demand;
 mod doubt;
