@@ -15,9 +15,11 @@ enum Spec {
     LongestLadder,
     Damped,
     Scheduled,
+    RarestSchedules,
 }
 
-const SPECS: [Spec; 4] = [Spec::Linear, Spec::LongestLadder, Spec::Damped, Spec::Scheduled];
+const SPECS: [Spec; 5] =
+    [Spec::Linear, Spec::LongestLadder, Spec::Damped, Spec::Scheduled, Spec::RarestSchedules];
 
 fn main() {
     divan::main();
@@ -41,6 +43,13 @@ fn explain(bencher: Bencher, spec: Spec) {
     bencher.bench(|| black_box(&decision).to_string());
 }
 
+#[divan::bench(args = SPECS)]
+fn forecast(bencher: Bencher, spec: Spec) {
+    let (policy, size) = (spec.policy().expect("the spec is valid"), ClusterSize::new(16, 64));
+    let decision = policy.decide(Observation::new(&size, 1), None, START);
+    bencher.bench(|| black_box(&decision).next_change());
+}
+
 impl Spec {
     fn policy(self) -> Result<Policy, InvalidValue> {
         let terms = vec![Term::new(Dimension::Nodes, 16.0)?, Term::new(Dimension::Cores, 256.0)?];
@@ -61,6 +70,12 @@ impl Spec {
                     Schedule::new("office".into(), start, SignedDuration::from_hours(9))?;
                 office.min_replicas = Some(6);
                 policy.schedules.push(office);
+            }
+            Self::RarestSchedules => {
+                let start = Start::cron("0 0 29 2 +1", TimeZone::UTC)?;
+                let leap_monday =
+                    Schedule::new("leap".into(), start, SignedDuration::from_hours(1))?;
+                policy.schedules = vec![leap_monday; 32];
             }
         }
         Ok(policy)

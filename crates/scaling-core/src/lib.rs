@@ -41,6 +41,7 @@
 
 mod behavior;
 mod bounds;
+mod calendar;
 mod decision;
 mod explain;
 mod formula;

@@ -1,12 +1,8 @@
 //! Bounds that hold for a while, once or by the calendar.
 
-use croner::{
-    Cron,
-    parser::{CronParser, FixedTimeRule, Seconds, Year},
-};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 
-use crate::InvalidValue;
+use crate::{InvalidValue, calendar::Calendar};
 
 const MAX_DURATION: SignedDuration = SignedDuration::from_hours(31 * 24);
 
@@ -29,7 +25,7 @@ pub struct Start(Starts);
 #[derive(Clone, Debug, PartialEq)]
 enum Starts {
     Once(Timestamp),
-    Cron(Box<Cron>, TimeZone),
+    Cron(Box<Calendar>, TimeZone),
 }
 
 /// Whether a schedule is active, and when to look again.
@@ -76,38 +72,13 @@ impl Start {
 
     /// Whenever the clocks of `zone` match a five-field cron line.
     pub fn cron(line: &str, zone: TimeZone) -> Result<Self, InvalidValue> {
-        let parser = CronParser::builder()
-            .seconds(Seconds::Disallowed)
-            .year(Year::Disallowed)
-            // A start that daylight saving skips comes after the gap, and a repeated one comes once.
-            .fixed_time_rule(FixedTimeRule::All)
-            // Accepts `5/15`, as a CronJob does.
-            .sloppy_ranges(true)
-            .build();
-        let cron = parser.parse(line).map_err(|error| {
-            InvalidValue(format!(
-                "{line:?} is neither a five-field cron line, such as \"0 9 * * 1-5\", nor an \
-                 instant with its offset, such as \"2027-03-01T20:00:00+09:00\" ({})",
-                error.to_string().replace(char::is_control, " "),
-            ))
-        })?;
-        let start = Self(Starts::Cron(Box::new(cron), zone));
-        // With no year field, a line that fires once fires for ever.
-        if start.first_after(Timestamp::UNIX_EPOCH).is_none() {
-            return Err(InvalidValue(format!("{line:?} never fires; check its day and month")));
-        }
-        Ok(start)
+        Ok(Self(Starts::Cron(Box::new(line.parse()?), zone)))
     }
 
     fn first_after(&self, instant: Timestamp) -> Option<Timestamp> {
         match &self.0 {
             Starts::Once(at) => Some(*at).filter(|&at| at > instant),
-            Starts::Cron(cron, zone) => {
-                let whole_second = Timestamp::from_second(instant.as_second()).ok()?;
-                let next =
-                    cron.find_next_occurrence(&whole_second.to_zoned_datetime(zone.clone()), false);
-                next.ok().map(|next| next.timestamp())
-            }
+            Starts::Cron(calendar, zone) => calendar.first_after(instant, zone),
         }
     }
 }
@@ -175,6 +146,7 @@ mod tests {
     fn lines_that_cannot_fire_are_refused() {
         for (line, cause) in [
             ("0 0 30 2 *", "never fires"),
+            ("0 0 1 * +1#5", "never fires"),
             ("0 0 9 * * *", "neither a five-field"),
             ("61 * * * *", "neither a five-field"),
             ("", "neither a five-field"),
