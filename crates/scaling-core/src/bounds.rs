@@ -214,7 +214,7 @@ fn own_bounds<'a>(policy: &Policy, size: &ClusterSize) -> [Option<Bound<'a>>; 6]
     }
 }
 
-/// The most replicas that the nodes have room for. Only open nodes (Ready and not cordoned) give room
+/// The most replicas that the nodes have room for. Only open nodes give room
 /// for new pods, but pods that already run are kept. With one pod per node, 6 placeable nodes of which 3
 /// are open, and 5 pods running, the limit is 5.
 fn placement_limit(policy: &Policy, observation: &Observation<'_>) -> Option<u32> {

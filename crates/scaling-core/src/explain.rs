@@ -97,6 +97,9 @@ impl Recommendation<'_> {
         if self.policy.zones.is_some() && self.observation.size.zones == Some(0) {
             f.write_str("; no node has the zone label, so there is one zone")?;
         }
+        if let Some(note) = virtual_nodes(self.policy.formula.dimensions(), self.observation.size) {
+            write!(f, "; {note}")?;
+        }
         if self.no_nodes() == Some(NoNodes::Placeable) {
             f.write_str("; placementLimit is off, as no node is placeable")?;
         }
@@ -163,7 +166,8 @@ impl Recommendation<'_> {
         let closed = placeable.saturating_sub(size.open.unwrap_or(placeable));
         let mut figures = vec![format!("{placeable} placeable")];
         if closed > 0 {
-            figures.push(format!("{closed} of them cordoned or NotReady"));
+            let departing = if size.departing > 0 { ", departing" } else { "" };
+            figures.push(format!("{closed} of them cordoned{departing} or NotReady"));
             if self.observation.running_pods() == limit {
                 let pods = counted(limit.into(), "pod");
                 figures.push(match self.observation.running {
@@ -258,6 +262,17 @@ pub(crate) fn amount(dimension: &Dimension, size: &ClusterSize) -> String {
             format!("{} {name}", with_commas(size.inputs.get(name).copied().unwrap_or(0)))
         }
     }
+}
+
+/// Says so if virtual nodes are missing from a sum that a formula reads.
+pub(crate) fn virtual_nodes<'a>(
+    mut dimensions: impl Iterator<Item = &'a Dimension>,
+    size: &ClusterSize,
+) -> Option<String> {
+    let matters = size.virtual_nodes > 0 && dimensions.any(|it| it.resource().is_some());
+    matters.then(|| {
+        format!("the resources of {} are left out", counted(size.virtual_nodes, "virtual node"))
+    })
 }
 
 fn with_commas(count: u64) -> String {

@@ -135,6 +135,8 @@ impl Census {
 
     fn share(&mut self, node: Node) -> Arc<SharedNode> {
         Arc::new(SharedNode {
+            is_departing: node.is_departing(),
+            is_virtual: node.is_virtual(),
             labels: self.labels.share(node.labels),
             taints: self.taints.share(node.taints),
             allocatable: self.allocatable.share(node.allocatable),

@@ -145,6 +145,7 @@ impl Taint {
     fn keeps_pods_out(&self) -> bool {
         matches!(self.effect, TaintEffect::NoSchedule | TaintEffect::NoExecute)
             && !self.key.starts_with(LIFECYCLE_TAINT_PREFIX)
+            && !self.marks_departure()
     }
 
     fn matches_any(&self, patterns: &BTreeSet<TaintPattern>) -> bool {

@@ -6,6 +6,12 @@ use crate::Quantity;
 
 pub(crate) const CPU: &str = "cpu";
 
+/// Node autoscalers mark a node that they are about to drain with one of these, and do not cordon it.
+const DEPARTURE_TAINTS: [&str; 3] =
+    ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
+const VIRTUAL_TAINT: &str = "virtual-kubelet.io/provider";
+const VIRTUAL_LABEL: (&str, &str) = ("type", "virtual-kubelet");
+
 pub(super) type Label = (String, String);
 pub(super) type Allocatable = (String, Option<Quantity>);
 
@@ -57,6 +63,27 @@ pub(super) struct SharedNode {
     pub(super) allocatable: Box<[Arc<Allocatable>]>,
     pub(super) ready: bool,
     pub(super) cordoned: bool,
+    /// A node autoscaler is about to remove it.
+    pub(super) is_departing: bool,
+    /// It stands for a service that runs pods, and advertises thousands of cores that are not there.
+    pub(super) is_virtual: bool,
+}
+
+impl Node {
+    pub(super) fn is_departing(&self) -> bool {
+        self.taints.iter().any(Taint::marks_departure)
+    }
+
+    pub(super) fn is_virtual(&self) -> bool {
+        self.taints.iter().any(|taint| taint.key == VIRTUAL_TAINT)
+            || self.labels.iter().any(|(key, value)| (&**key, &**value) == VIRTUAL_LABEL)
+    }
+}
+
+impl Taint {
+    pub(super) fn marks_departure(&self) -> bool {
+        DEPARTURE_TAINTS.contains(&self.key.as_str())
+    }
 }
 
 impl SharedNode {
@@ -72,16 +99,17 @@ impl SharedNode {
 
     /// Whether new pods can start on the node.
     pub(super) fn is_open(&self) -> bool {
-        self.ready && !self.cordoned
+        self.ready && !self.cordoned && !self.is_departing
     }
 
     pub(super) fn label(&self, key: &str) -> Option<&str> {
         self.labels.iter().find(|label| label.0 == key).map(|label| label.1.as_str())
     }
 
-    /// Zero if the node lacks the resource, and `None` if its figure is unreadable.
+    /// Zero if the node is virtual or lacks the resource, and `None` if its figure is unreadable.
     pub(super) fn allocatable(&self, resource: &str) -> Option<Quantity> {
-        let entry = self.allocatable.iter().find(|entry| entry.0 == resource);
+        let entry =
+            self.allocatable.iter().find(|entry| entry.0 == resource).filter(|_| !self.is_virtual);
         entry.map_or(Some(Quantity::default()), |entry| entry.1)
     }
 }

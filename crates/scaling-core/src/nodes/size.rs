@@ -11,6 +11,8 @@ use crate::Quantity;
 pub struct ClusterSize {
     /// The nodes that count.
     pub nodes: u64,
+    /// Those of them that are virtual, and so add nothing to the sums of resources.
+    pub virtual_nodes: u64,
     /// Their allocatable CPU, summed and then rounded up.
     pub cores: u64,
     /// Their exact sums of the filter's resources.
@@ -19,8 +21,10 @@ pub struct ClusterSize {
     pub inputs: BTreeMap<String, u64>,
     /// The nodes that can take pods, if the filter asks.
     pub placeable: Option<u64>,
-    /// Those of them that are Ready and not cordoned. `None` means all.
+    /// Those of them that are Ready, not cordoned and not departing. `None` means all.
     pub open: Option<u64>,
+    /// The placeable nodes that a node autoscaler is about to remove.
+    pub departing: u64,
     /// The distinct values of the filter's zone label, if it has one. 0 and `None` act as one zone.
     pub zones: Option<u64>,
     /// The nodes that do not count.

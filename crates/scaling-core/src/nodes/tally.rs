@@ -70,7 +70,12 @@ impl Tally {
         let size = &mut self.size;
         if self.filter.placement.as_ref().is_some_and(|placement| placement.admits(node)) {
             let open = size.open.as_mut().filter(|_| node.is_open());
-            size.placeable.iter_mut().chain(open).for_each(|nodes| sign.step(nodes));
+            let departing = node.is_departing.then_some(&mut size.departing);
+            size.placeable
+                .iter_mut()
+                .chain(open)
+                .chain(departing)
+                .for_each(|nodes| sign.step(nodes));
         }
         if let Some(zone) = self.filter.zone(node) {
             sign.step_key(&mut self.nodes_by_zone, zone);
@@ -86,6 +91,9 @@ impl Tally {
         });
         if exclusion.is_some() {
             return;
+        }
+        if node.is_virtual {
+            sign.step(&mut size.virtual_nodes);
         }
 
         let sums = size.resources.iter_mut().map(|(resource, sum)| (resource.as_str(), sum));

@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut, Range},
 };
 
-use scaling_core::{Census, Node, NodeFilter, Policy};
+use scaling_core::{Census, Node, NodeFilter, Policy, Taint, TaintEffect};
 
 use crate::scaler::{Scaler, at};
 
@@ -42,6 +42,12 @@ impl Cluster {
 
     pub(crate) fn cordon(&mut self, numbers: Range<u32>) -> u32 {
         self.edit(numbers, |node| node.cordoned = true)
+    }
+
+    pub(crate) fn taint(&mut self, numbers: Range<u32>, key: &str) -> u32 {
+        let taint =
+            Taint { key: key.into(), value: String::new(), effect: TaintEffect::NoSchedule };
+        self.edit(numbers, |node| node.taints.push(taint.clone()))
     }
 
     pub(crate) fn edit(&mut self, numbers: Range<u32>, edit: impl Fn(&mut Node)) -> u32 {

@@ -14,6 +14,7 @@ mod pin;
 mod placement;
 mod stale;
 mod tolerance;
+mod virtual_nodes;
 mod zones;
 
 use jiff::SignedDuration;

@@ -19,7 +19,15 @@ enum Event {
 
 fn node() -> impl Strategy<Value = Node> {
     let figure = || option::of(select(&["0", "1", "3920m", "1.5Gi", "7Ei", "unreadable"][..]));
-    let taint = option::of(select(&["a", "b", "node.kubernetes.io/unreachable"][..]));
+    let taint = option::of(select(
+        &[
+            "a",
+            "b",
+            "node.kubernetes.io/unreachable",
+            "karpenter.sh/disrupted",
+            "virtual-kubelet.io/provider",
+        ][..],
+    ));
     let pool = option::of(select(&["a", "b"][..]));
     (pool, taint, [figure(), figure()], prop::bool::weighted(0.8), prop::bool::weighted(0.2))
         .prop_map(|(pool, taint, figures, ready, cordoned)| {

@@ -85,3 +85,24 @@ fn with_no_target_every_placeable_node_counts() {
         6
     );
 }
+
+#[test]
+fn a_departing_node_keeps_its_pod_and_gives_no_room() {
+    for key in
+        ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"]
+    {
+        let mut cluster = at_the_limit(3);
+        cluster.running = Some(3);
+        assert_eq!([cluster.taint(0..2, key), cluster.add(3..5)], [3, 3]);
+        cluster.assert_says(
+            PlacementLimit,
+            "5 nodes / 1 per replica = 5; raised to 10 by min; cut to 3 by placementLimit (5 placeable, \
+             2 of them cordoned, departing or NotReady, 3 pods running, 0 spare, 1 per node)",
+        );
+    }
+}
+
+#[test]
+fn any_other_taint_takes_a_node_out() {
+    assert_eq!(at_the_limit(3).taint(0..1, "node-role.kubernetes.io/control-plane"), 2);
+}
