@@ -78,6 +78,10 @@ impl<'a> Timed<'a> {
         }
         timed
     }
+
+    pub(crate) fn without_pin(self) -> Self {
+        Self { pin: None, ..self }
+    }
 }
 
 impl<'a> Bounds<'a> {
@@ -199,6 +203,7 @@ fn own_bounds<'a>(policy: &Policy, size: &ClusterSize) -> [Option<Bound<'a>>; 6]
             .map(|min| Source::ZoneMin.at(capped(min)));
     let zone_multiple =
         policy.zones.filter(|rule| rule.even).map(|_| Source::ZoneMultiple.at(capped(zones)));
+    let is_counted = policy.formula.uncounted_input(size).is_none();
     match &policy.formula {
         Formula::Linear(linear) => [
             Some(Source::Min.at(linear.min.max(1))),
@@ -206,7 +211,7 @@ fn own_bounds<'a>(policy: &Policy, size: &ClusterSize) -> [Option<Bound<'a>>; 6]
                 .then_some(Source::PreventSinglePointFailure.at(2)),
             zone_min,
             zone_multiple,
-            (linear.scale_to_zero && linear.combined(size) == 0.0)
+            (linear.scale_to_zero && is_counted && linear.combined(size) == 0.0)
                 .then_some(Source::ScaleToZero.at(0)),
             linear.max.map(|max| Source::Max.at(max)),
         ],

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::{
-    Direction, History, LimitReason, NoNodes, NotReadyHold, Now, Observation, Policy, RatePolicy,
+    Direction, History, LimitReason, NotReadyHold, Now, Observation, Policy, RatePolicy,
     Recommendation, Select, Stale, Write,
     bounds::{Bound, earliest},
     history::Allowance,
@@ -60,17 +60,13 @@ impl Policy {
             now,
             history: history.unwrap_or_else(|| History::new(observation.replicas)),
         };
-        let is_pinned = decision.recommendation.is_pinned();
-        if !is_pinned && decision.recommendation.uncounted_input().is_some() {
-            decision.hold = Some(Hold::Uncounted);
-            return decision;
-        }
         let now = now.steady;
         decision.history.clamp_to(now);
         decision.settle_current(now);
-        decision.tolerate();
-        if is_pinned {
+        if decision.recommendation.is_pinned() {
             decision.follow_pin(now);
+        } else if decision.awaits_input() {
+            decision.hold_for_input(now);
         } else {
             decision.damp(now);
         }
@@ -87,6 +83,13 @@ impl<'a> Decision<'a> {
     /// The count that the target should hold now.
     pub fn desired(&self) -> u32 {
         self.desired
+    }
+
+    /// The lowest count that would be left alone if someone else set it, once the target holds
+    /// [`Self::desired`]. It is not the recommendation, which is 1 while 8 replicas are held for lack of
+    /// nodes.
+    pub fn floor(&self) -> u32 {
+        self.needed_at(self.desired).1.min(self.desired)
     }
 
     /// The write to make, unless the target already holds the count.
@@ -149,19 +152,13 @@ impl<'a> Decision<'a> {
     fn settle_current(&mut self, now: Timestamp) {
         let (found, remembered) = (self.observation.replicas, self.history.replicas);
         if found < remembered {
-            // Work out the recommendation as if the cut had not happened. The pods that it removed were
-            // running, so the placement limit has room for them.
-            let uncut = Observation { replicas: remembered, running: None, ..self.observation };
-            let uncut = self.recommendation.for_other(uncut);
+            let (uncut, needed) = self.needed_at(remembered);
             let room = uncut.bounds.placement_limit.filter(|_| !uncut.is_pinned());
-            let restored = remembered.min(room.unwrap_or(u32::MAX));
-            // If no node counts, the recommendation is too low to trust, so the cut is undone anyway.
-            // Otherwise a wrong node selector plus an upgrade that resets the count would leave one
-            // replica.
-            let needed = match uncut.no_nodes() {
-                Some(NoNodes::Counted) => uncut.bounds.apply_to_kept(remembered),
-                _ => uncut.replicas(),
-            };
+            let mut restored = remembered.min(room.unwrap_or(u32::MAX));
+            if uncut.uncounted_input().is_some() && !uncut.is_pinned() {
+                // No later step will cut, so the maximums apply here.
+                restored = restored.min(needed);
+            }
             if found < restored && found < needed {
                 (self.current, self.recommendation) = (restored, uncut);
                 return;
@@ -170,6 +167,19 @@ impl<'a> Decision<'a> {
         if found != remembered {
             self.history.accept(found, &self.recommendation.policy.behavior, now);
         }
+    }
+
+    /// The recommendation for a target that holds `replicas`, and below which count a cut from there is
+    /// undone. The pods that a cut removed were running, so the placement limit has room for them.
+    fn needed_at(&self, replicas: u32) -> (Recommendation<'a>, u32) {
+        let uncut = Observation { replicas, running: None, ..self.observation };
+        let uncut = self.recommendation.for_other(uncut);
+        // Without nodes or an input, the recommendation is too low to trust. Otherwise a wrong node
+        // selector plus an upgrade that resets the count would leave one replica.
+        let is_too_low = uncut.is_empty() || uncut.uncounted_input().is_some();
+        let needed =
+            if is_too_low { uncut.bounds.apply_to_kept(replicas) } else { uncut.replicas() };
+        (uncut, needed)
     }
 
     /// Step 5: keeps the current count if the cluster's size is within tolerance of it.
@@ -191,6 +201,7 @@ impl<'a> Decision<'a> {
 
     /// A pin does not depend on the cluster's size, so doubts about the size do not hold it back.
     fn follow_pin(&mut self, now: Timestamp) {
+        self.tolerate();
         self.history.set_result(self.desired, &self.recommendation.policy.behavior, now);
         if let Some(&stale) = self.observation.stale.iter().find(|it| matches!(it, Stale::Other(_)))
         {
@@ -198,8 +209,22 @@ impl<'a> Decision<'a> {
         }
     }
 
-    /// Steps 6 to 8.
+    fn awaits_input(&self) -> bool {
+        let is_counting = self.observation.stale.iter().any(|it| matches!(it, Stale::Counting(_)));
+        is_counting && self.recommendation.uncounted_input().is_some()
+    }
+
+    /// The windows run on, as this happens at every start of the operator.
+    fn hold_for_input(&mut self, now: Timestamp) {
+        (self.desired, self.hold) = (self.current, Some(Hold::Uncounted));
+        if self.emptiness().is_some() {
+            self.history.set_result(self.current, &self.recommendation.policy.behavior, now);
+        }
+    }
+
+    /// Steps 5 to 8.
     fn damp(&mut self, now: Timestamp) {
+        self.tolerate();
         self.remember_failed_nodes(now);
         self.remember_result(now);
         if let Some(direction) = Direction::of(self.current, self.desired) {
@@ -210,9 +235,24 @@ impl<'a> Decision<'a> {
             }
         }
         self.enforce_bounds();
-        if let Some(stale) = self.observation.first_stale() {
-            self.block_cut(stale);
+        if let Some(blindness) = self.blindness() {
+            self.block_cut(blindness);
         }
+    }
+
+    /// What blocks every cut, even one to a maximum.
+    fn blindness(&self) -> Option<Hold<'a>> {
+        let uncounted = self.recommendation.uncounted_input().map(|_| Hold::Uncounted);
+        uncounted.or(self.observation.first_stale().map(Hold::Stale))
+    }
+
+    /// What makes the scale-down window start afresh once it ends.
+    fn emptiness(&self) -> Option<Hold<'a>> {
+        let unserved = self.observation.stale.iter().find(|it| matches!(it, Stale::Unserved(_)));
+        self.recommendation
+            .is_empty()
+            .then_some(Hold::NoNodes)
+            .or(unserved.copied().map(Hold::Stale))
     }
 
     fn remember_failed_nodes(&mut self, now: Timestamp) {
@@ -248,13 +288,13 @@ impl<'a> Decision<'a> {
     }
 
     fn remember_result(&mut self, now: Timestamp) {
-        if self.recommendation.no_nodes() == Some(NoNodes::Counted) {
-            self.keep_at_least(self.current, Hold::NoNodes);
+        if let Some(emptiness) = self.emptiness() {
+            self.keep_at_least(self.current, emptiness);
         }
         // A stale watch or an unreadable node may make the cluster look too small, so it must not start
         // a scale-down window. A window that has already started keeps running.
         let unreadable = self.recommendation.unreadable().map(|_| Hold::Unreadable);
-        if let Some(doubt) = self.observation.first_stale().map(Hold::Stale).or(unreadable) {
+        if let Some(doubt) = self.blindness().or(unreadable) {
             self.keep_at_least(self.history.result.min(self.current), doubt);
         }
         self.history.set_result(self.desired, &self.recommendation.policy.behavior, now);
@@ -315,12 +355,12 @@ impl<'a> Decision<'a> {
         }
     }
 
-    fn block_cut(&mut self, stale: Stale<'a>) {
+    fn block_cut(&mut self, blindness: Hold<'a>) {
         // Nothing scales down while a watch is stale, even when a window or a rate period ends. So
         // report the stale watch, and not an end time at which nothing would happen.
         let awaits_cut = self.history.result < self.current && self.desired == self.current;
         if self.desired < self.current || awaits_cut && self.hold.and_then(Hold::until).is_some() {
-            (self.desired, self.hold) = (self.current, Some(Hold::Stale(stale)));
+            (self.desired, self.hold) = (self.current, Some(blindness));
         }
     }
 

@@ -44,12 +44,16 @@ impl Decision<'_> {
                 return write!(f, "; damped, but {bound}");
             }
             Hold::Uncounted => return write!(f, "; holding {}", self.desired),
-            Hold::NoNodes => "no node counts".into(),
+            Hold::NoNodes if self.observation.size.nodes == 0 => "no node counts".into(),
+            Hold::NoNodes => "no counted node has the resource".into(),
             Hold::Unreadable => "the node count is in doubt".into(),
             Hold::Stale(Stale::Nodes) => {
                 "the node count is in doubt: the watch of nodes is stale".into()
             }
-            Hold::Stale(Stale::Input(name)) => format!("the watch of input {name} is stale"),
+            Hold::Stale(Stale::Unserved(name)) => format!("the kind of input {name} is not served"),
+            Hold::Stale(Stale::Input(name) | Stale::Counting(name)) => {
+                format!("the watch of input {name} is stale")
+            }
             Hold::Stale(Stale::Other(watch)) => format!("the watch of {watch} is stale"),
             Hold::NotReady(_) => {
                 format!("no cut for {}s after a node turns NotReady", HOLD.as_secs())
@@ -82,7 +86,13 @@ impl Recommendation<'_> {
         match self.uncounted_input() {
             _ if self.precedes_nodes() => f.write_str("the nodes are not counted yet")?,
             Some(name) if self.is_pinned() => write!(f, "input {name} is not counted yet")?,
-            Some(name) => return write!(f, "input {name} is not counted yet"),
+            Some(name) if self.demand == 0.0 => {
+                return write!(f, "input {name} is not counted yet");
+            }
+            Some(name) => {
+                write!(f, "input {name} is not counted yet; without it, ")?;
+                self.explain_demand(f)?;
+            }
             None => self.explain_demand(f)?,
         }
         let mut replicas = round_up(self.demand);
@@ -227,7 +237,7 @@ fn explain_ladder(
     size: &ClusterSize,
     demand: f64,
 ) -> fmt::Result {
-    let lists = ladder.lists.iter().filter_map(|(dimension, rungs)| {
+    let lists = ladder.counted_lists(size).filter_map(|(dimension, rungs)| {
         let have = dimension.amount(size);
         let (threshold, replicas) = rungs.at(have)?;
         let place = if have < threshold as f64 { "below lowest rung" } else { "on rung" };

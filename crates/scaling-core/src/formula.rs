@@ -70,7 +70,7 @@ pub enum Combine {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ladder {
     /// Every list has at least one rung.
-    pub(crate) lists: Vec<(Dimension, Rungs)>,
+    lists: Vec<(Dimension, Rungs)>,
 }
 
 /// Pairs of threshold and replicas, sorted, with no threshold twice.
@@ -92,7 +92,7 @@ impl Formula {
         self.dimensions().any(|dimension| dimension.input().is_none())
     }
 
-    /// Demand rounded up, before any bound. An input that `size` lacks counts as 0.
+    /// Demand rounded up, before any bound. An input that `size` lacks adds nothing.
     pub fn replicas(&self, size: &ClusterSize) -> u32 {
         round_up(self.demand(size, 1.0))
     }
@@ -103,12 +103,26 @@ impl Formula {
             Self::Linear(linear) => snap(linear.base + linear.combined(size) / divisor),
             Self::Ladder(ladder) => {
                 let toward_real_size = if divisor > 1.0 { f64::ceil } else { f64::floor };
-                let replicas = ladder.lists.iter().filter_map(|(dimension, rungs)| {
+                let replicas = ladder.counted_lists(size).filter_map(|(dimension, rungs)| {
                     let amount = toward_real_size(snap(dimension.amount(size) / divisor));
                     rungs.at(amount).map(|(_, replicas)| replicas)
                 });
                 replicas.max().unwrap_or(0).into()
             }
+        }
+    }
+
+    pub(crate) fn uncounted_input(&self, size: &ClusterSize) -> Option<&str> {
+        self.dimensions().find(|dimension| !dimension.is_counted(size))?.input()
+    }
+
+    /// Whether demand comes to nothing for want of a resource, as after a typo in its name or while a
+    /// device plugin is down.
+    pub(crate) fn rests_on_missing_resource(&self, size: &ClusterSize) -> bool {
+        let is_missing = |it: &Dimension| it.resource().is_some() && it.amount(size) == 0.0;
+        match self {
+            Self::Linear(Linear { combine: Combine::Min, .. }) => self.dimensions().any(is_missing),
+            _ => self.dimensions().all(is_missing),
         }
     }
 
@@ -203,6 +217,10 @@ impl Dimension {
         }
     }
 
+    fn is_counted(&self, size: &ClusterSize) -> bool {
+        self.input().is_none_or(|name| size.inputs.contains_key(name))
+    }
+
     /// The allocatable resource that this dimension sums.
     pub fn resource(&self) -> Option<&str> {
         match self {
@@ -241,6 +259,13 @@ impl Ladder {
             ));
         }
         Ok(Self { lists })
+    }
+
+    pub(crate) fn counted_lists(
+        &self,
+        size: &ClusterSize,
+    ) -> impl Iterator<Item = &(Dimension, Rungs)> {
+        self.lists.iter().filter(|(dimension, _)| dimension.is_counted(size))
     }
 
     /// The amounts of one dimension at which a rung starts, in rising order.

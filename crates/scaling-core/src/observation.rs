@@ -37,6 +37,11 @@ pub(crate) enum RangeOwner {
 pub enum Stale<'a> {
     /// That of the nodes. Only a pin scales down.
     Nodes,
+    /// That of an input whose kind is not served. Only a pin scales down, and the scale-down window
+    /// starts afresh afterwards: the objects may come back one by one.
+    Unserved(&'a str),
+    /// That of an input whose first count is expected shortly. The count stays as it is.
+    Counting(&'a str),
     /// That of an input, by its name. Only a pin scales down.
     Input(&'a str),
     /// That of any other resource, such as `deployments`. Nothing scales down.

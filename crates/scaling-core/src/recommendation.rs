@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::{
-    Dimension, Excluded, LimitReason, MAX_REPLICAS, Observation, Policy, Stale,
+    Excluded, LimitReason, MAX_REPLICAS, Observation, Policy, Stale,
     bounds::{Bounds, Timed},
     formula::round_up,
 };
@@ -25,6 +25,8 @@ pub struct Recommendation<'a> {
 pub enum NoNodes {
     /// No node counts, so the replicas are kept.
     Counted,
+    /// Nodes count, but none has the resource that the formula rests on, so the replicas are kept.
+    WithResource,
     /// No node is placeable, so the placement limit is off.
     Placeable,
 }
@@ -72,9 +74,12 @@ impl<'a> Recommendation<'a> {
     /// Whether the cluster looks empty where the spec does not expect it.
     pub fn no_nodes(&self) -> Option<NoNodes> {
         let (size, Policy { formula, allow_empty, .. }) = (self.observation.size, self.policy);
+        let is_expected = *allow_empty || formula.expects_no_nodes() || self.precedes_nodes();
         if size.nodes == 0 && formula.uses_nodes() {
-            let expected = *allow_empty || formula.expects_no_nodes() || self.precedes_nodes();
-            return (!expected).then_some(NoNodes::Counted);
+            return (!is_expected).then_some(NoNodes::Counted);
+        }
+        if !is_expected && formula.rests_on_missing_resource(size) {
+            return Some(NoNodes::WithResource);
         }
         (size.placeable == Some(0)).then_some(NoNodes::Placeable)
     }
@@ -87,10 +92,19 @@ impl<'a> Recommendation<'a> {
     }
 
     /// An input that the formula needs and the size lacks. If there is one, the recommended count
-    /// means nothing unless it is pinned.
+    /// is what the other terms call for, and so may be too low.
     pub fn uncounted_input(&self) -> Option<&'a str> {
-        let mut inputs = self.policy.formula.dimensions().filter_map(Dimension::input);
-        inputs.find(|&name| !self.observation.size.inputs.contains_key(name))
+        self.policy.formula.uncounted_input(self.observation.size)
+    }
+
+    /// What the count would be without the pin.
+    pub fn unpinned(&self) -> u32 {
+        Self::new(self.policy, self.timed.without_pin(), self.observation).replicas
+    }
+
+    /// Whether the cluster looks so empty that the recommendation says nothing.
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self.no_nodes(), Some(NoNodes::Counted | NoNodes::WithResource))
     }
 
     /// What the same policy recommends at the same instant for another observation.

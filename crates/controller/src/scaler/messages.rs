@@ -61,6 +61,10 @@ pub(super) fn no_nodes(which: NoNodes) -> Ready {
             "no node counts, so the replicas are kept; check spec.nodes against \
              status.excludedNodes, or set spec.nodes.allowEmpty if this is normal"
         }
+        NoNodes::WithResource => {
+            "no counted node has the resource that the formula needs, so the replicas are kept; check \
+             its name against the nodes' allocatable, or set spec.nodes.allowEmpty if this is normal"
+        }
         NoNodes::Placeable => {
             "no node is placeable, so the placement limit is off; check the selector and \
              tolerations of spec.placementLimit"

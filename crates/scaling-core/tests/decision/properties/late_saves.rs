@@ -58,13 +58,11 @@ fn a_cautious_history_covers_all_later_ones_until_the_count_changes() {
             let found = scaler.replicas;
             scaler.settle();
             let (history, writes) = (scaler.history.as_ref().unwrap(), scaler.writes.len());
-            // Another writer's count reaches the history only once every input is counted.
-            let accepted = history.replicas();
             match &saved {
-                Some((cautious, then)) if *then == (found, accepted, writes) => {
+                Some((cautious, then)) if *then == (found, writes) => {
                     assert!(History::covers(cautious, history), "{cautious:?}, {history:?}");
                 }
-                _ => saved = Some((history.cautious(), (scaler.replicas, accepted, writes))),
+                _ => saved = Some((history.cautious(), (scaler.replicas, writes))),
             }
         });
     });

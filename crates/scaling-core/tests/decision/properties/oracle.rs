@@ -53,11 +53,16 @@ impl<'a> Moment<'a> {
     }
 
     pub(super) fn awaits_input(&self) -> bool {
-        self.uses()[3] && !self.cluster.pods_are_counted && self.pin().is_none()
+        self.cluster.stale == Some(Watch::Counting) && self.lacks_input() && self.pin().is_none()
+    }
+
+    pub(super) fn lacks_input(&self) -> bool {
+        self.uses()[3] && !self.cluster.pods_are_counted
     }
 
     pub(super) fn blocks_cuts(&self) -> bool {
         self.cluster.stale.is_some_and(|watch| watch == Watch::Other || self.pin().is_none())
+            || self.lacks_input() && self.pin().is_none()
     }
 
     /// The range into which step 8 forces a count.
@@ -134,15 +139,18 @@ impl<'a> Moment<'a> {
             }
             Formula::Ladder(ref lists) => {
                 let [nodes, cores, _, pods] = self.cluster.amounts;
-                let replicas =
-                    lists.iter().zip([nodes, cores, pods]).filter_map(|(rungs, real)| {
+                let replicas = lists
+                    .iter()
+                    .zip([nodes, cores, pods])
+                    .take(if self.lacks_input() { 2 } else { 3 })
+                    .filter_map(|(rungs, real)| {
                         let exact = real * 100;
                         let size =
                             if percent > 100 { exact.div_ceil(percent) } else { exact / percent };
                         let reached = rungs.iter().filter(|rung| rung.0 <= size).max();
                         reached.or(rungs.iter().min()).map(|rung| rung.1)
                     });
-                (replicas.max().unwrap().into(), 1)
+                (replicas.max().unwrap_or(0).into(), 1)
             }
         }
     }
@@ -170,7 +178,7 @@ impl<'a> Moment<'a> {
                 count = count.max(2);
             }
             count = for_zones(count);
-            if scale_to_zero && self.terms(per_replica, combine) == 0 {
+            if scale_to_zero && !self.lacks_input() && self.terms(per_replica, combine) == 0 {
                 count = 0;
             }
             return count.min(max.unwrap_or(u32::MAX));
@@ -213,33 +221,41 @@ impl<'a> Moment<'a> {
             Formula::Linear { scale_to_zero, .. } => *scale_to_zero,
             Formula::Ladder(lists) => lists[..2].iter().flatten().any(|rung| rung.0 == 0),
         };
-        self.nodes() == 0 && self.uses()[..3].contains(&true) && !expected && !self.spec.allow_empty
+        let mut used = (0..4).filter(|&index| self.uses()[index]);
+        let is_missing = |index| matches!(index, 1 | 2) && self.cluster.amounts[index] == 0;
+        let lacks_resource = match self.spec.formula {
+            Formula::Linear { combine: Combine::Min, .. } => used.any(is_missing),
+            _ => used.all(is_missing),
+        };
+        let lacks_nodes = self.nodes() == 0 && self.uses()[..3].contains(&true);
+        (lacks_nodes || lacks_resource) && !expected && !self.spec.allow_empty
     }
 }
 
 impl Oracle {
     /// The count to set when the target holds `found`.
     pub(super) fn decide(&mut self, moment: &Moment<'_>, found: u32) -> u32 {
-        if moment.awaits_input() {
-            if self.remembered.is_none() {
-                (self.remembered, self.in_force) = (Some(found), Some(found));
-            }
-            return found;
-        }
         let (current, moment) = self.find_current(moment, found);
         let (Moment { spec, now, .. }, is_pinned) = (moment, moment.pin().is_some());
         self.current = current;
+        self.in_force.get_or_insert(found);
 
+        let is_empty =
+            moment.is_unexpectedly_empty() || moment.cluster.stale == Some(Watch::Unserved);
+        if moment.awaits_input() {
+            if is_empty {
+                self.set_result(current, now);
+            }
+            return current;
+        }
         let mut result = self.tolerate(&moment);
-        if moment.is_unexpectedly_empty() && !is_pinned {
+        if is_empty && !is_pinned {
             result = result.max(current);
         }
         if moment.blocks_cuts() && !is_pinned {
             result = result.max(self.in_force.unwrap_or(current).min(current));
         }
-        if let Some(old) = self.in_force.replace(result).filter(|&old| old != result) {
-            self.ended.push((now, old));
-        }
+        self.set_result(result, now);
         if is_pinned {
             return if moment.blocks_cuts() { result.max(found) } else { result };
         }
@@ -262,13 +278,20 @@ impl Oracle {
         self.remembered = Some(replicas);
     }
 
+    fn set_result(&mut self, result: u32, now: i64) {
+        if let Some(old) = self.in_force.replace(result).filter(|&old| old != result) {
+            self.ended.push((now, old));
+        }
+    }
+
     fn find_current<'a>(&mut self, moment: &Moment<'a>, found: u32) -> (u32, Moment<'a>) {
         if let Some(remembered) = self.remembered {
             let uncut = Moment { running: remembered, ..*moment };
             let room = if uncut.pin().is_some() { u32::MAX } else { uncut.placement_limit() };
-            let restored = remembered.min(room);
-            let is_empty = uncut.is_unexpectedly_empty();
+            let is_empty = uncut.is_unexpectedly_empty() || uncut.lacks_input();
             let needed = if is_empty { uncut.bounded(remembered, 1) } else { uncut.recommended() };
+            let most = if uncut.lacks_input() && uncut.pin().is_none() { needed } else { u32::MAX };
+            let restored = remembered.min(room).min(most);
             if found == remembered {
                 return (found, moment.holding(found));
             } else if found < restored && found < needed {

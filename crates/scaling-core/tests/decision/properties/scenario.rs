@@ -88,6 +88,8 @@ pub(super) struct Cluster {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Watch {
     Nodes,
+    Unserved,
+    Counting,
     Input,
     Other,
 }
@@ -199,6 +201,8 @@ impl Step {
         scaler.running = cluster.available;
         scaler.stale = Vec::from_iter(stale.map(|watch| match watch {
             Watch::Nodes => Stale::Nodes,
+            Watch::Unserved => Stale::Unserved(INPUT),
+            Watch::Counting => Stale::Counting(INPUT),
             Watch::Input => Stale::Input(INPUT),
             Watch::Other => Stale::Other("deployments"),
         }));
@@ -302,7 +306,10 @@ pub(super) fn step() -> impl Strategy<Value = Step> {
     let nodes = prop_oneof![1 => 0..3u64, 4 => 0..30u64];
     let pods = option::weighted(0.9, prop_oneof![1 => Just(0), 4 => 0..40u64]);
     let placement = (option::weighted(0.3, 0..20u64), 0..8u64, option::of(0..20u32));
-    let stale = option::weighted(0.15, select(&[Watch::Nodes, Watch::Input, Watch::Other][..]));
+    let stale = option::weighted(
+        0.2,
+        select(&[Watch::Nodes, Watch::Unserved, Watch::Counting, Watch::Input, Watch::Other][..]),
+    );
     let cluster = (nodes, 0..8u64, 0..3u64, pods, 0..5u64, placement, stale).prop_map(
         |(
             nodes,

@@ -163,7 +163,7 @@ proptest! {
         every_second(&scenario, |scaler, moment| {
             let (before, after) = (scaler.replicas, scaler.settle());
             let allowed = match moment.holding(after).hard_range() {
-                _ if moment.awaits_input() => before..=before,
+                _ if moment.awaits_input() => before..=u32::MAX,
                 (floor, _) if moment.blocks_cuts() => floor.max(before)..=u32::MAX,
                 (floor, ceiling) => floor..=ceiling,
             };
@@ -208,7 +208,9 @@ proptest! {
             if moment.blocks_cuts() && fresh.decision().desired() < held {
                 let decision = scaler.decision();
                 assert_eq!(decision.limit(), Some(LimitReason::ScaleDownLimit), "{decision}");
-                assert!(decision.to_string().contains("is stale"), "{decision}");
+                let causes = ["is stale", "not served", "not counted"];
+                let names_it = causes.iter().any(|cause| decision.to_string().contains(cause));
+                assert!(names_it, "{decision}");
             }
         });
     }
@@ -229,7 +231,7 @@ proptest! {
         let decision = scaler.decision();
         prop_assert_eq!((decision.write(), decision.wake_at()), (None, None));
         if scaler.replicas != decision.recommendation().replicas() {
-            let lasting = ["tolerance", "Disabled", "no node counts", "stale", "not counted"];
+            let lasting = ["tolerance", "Disabled", "no node counts", "no counted node", "stale", "not counted", "not served"];
             let explanation = decision.to_string();
             assert!(lasting.iter().any(|cause| explanation.contains(cause)), "{explanation}");
         }
@@ -241,6 +243,19 @@ proptest! {
             scaler.settle();
             let first = scaler.clone().run_until(scaler.now + 400).first().map(|write| at(write.0));
             assert_eq!(scaler.decision().next_change(), first);
+        });
+    }
+
+    #[test]
+    fn the_floor_is_the_lowest_count_that_another_writer_can_leave(scenario in scenario()) {
+        on_timers(&scenario, |scaler| {
+            scaler.settle();
+            let floor = scaler.decision().floor();
+            for cut in 0..=scaler.replicas {
+                let overwritten = Scaler { replicas: cut, ..scaler.clone() };
+                let decision = overwritten.decision();
+                assert_eq!(decision.desired() > cut, cut < floor, "{cut} of {floor}: {decision}");
+            }
         });
     }
 

@@ -1,6 +1,8 @@
 //! Node counts that cannot be trusted: empty, out of date or partly unreadable.
 
-use scaling_core::{LimitReason::ScaleDownLimit, NoNodes, Stale};
+use scaling_core::{
+    Combine, Dimension, LimitReason::ScaleDownLimit, Linear, NoNodes, Policy, Stale, Term,
+};
 
 use super::{ladder, linear, one_per_node, undamped};
 use crate::scaler::Scaler;
@@ -107,5 +109,27 @@ fn with_no_nodes_any_cut_is_undone_up_to_the_maximum() {
     for (cut, max, mended) in [(1, None, 10), (9, None, 10), (1, Some(7), 7)] {
         (scaler.replicas, scaler.policy.max_replicas) = (cut, max);
         assert_eq!(scaler.settle(), mended);
+    }
+}
+
+#[test]
+fn a_formula_that_rests_on_a_resource_that_no_node_has_holds_the_count() {
+    let policy = |dimensions: &[&Dimension], combine| {
+        let terms = dimensions.iter().map(|&it| Term::new(it.clone(), 1.0).unwrap());
+        let mut linear = Linear::new(terms.collect()).unwrap();
+        linear.combine = combine;
+        undamped(Policy::new(linear))
+    };
+    let (gpus, nodes) = (&Dimension::Resource("nvidia.com/gpus".into()), &Dimension::Nodes);
+    for (policy, replicas) in [
+        (policy(&[gpus], Combine::Max), 6),
+        (policy(&[gpus, nodes], Combine::Min), 6),
+        (policy(&[gpus, nodes], Combine::Max), 4),
+        (Policy { allow_empty: true, ..policy(&[gpus], Combine::Max) }, 1),
+    ] {
+        let mut scaler = Scaler::new(policy, 4, 6);
+        assert_eq!(scaler.settle(), replicas);
+        let reported = scaler.decision().recommendation().no_nodes();
+        assert_eq!(reported, (replicas == 6).then_some(NoNodes::WithResource));
     }
 }

@@ -3,7 +3,7 @@
 use scaling_core::{
     Combine, Dimension, Ladder,
     LimitReason::{ScaleDownLimit, Tolerance},
-    Linear, NoNodes, Policy, Rungs, Term,
+    Linear, NoNodes, Policy, Rungs, Stale, Term,
 };
 
 use super::{by_pods, tolerant, undamped};
@@ -29,7 +29,7 @@ fn an_input_is_a_term_like_any_other() {
     let mut linear = Linear::new(vec![nodes, input("pods", 1e6), input("services", 4.0)]).unwrap();
     linear.combine = Combine::Sum;
     let mut scaler = Scaler::new(Policy::new(linear), 4, 1);
-    assert_eq!([scaler.count("pods", 1_000_000), scaler.count("services", 8)], [1, 5]);
+    assert_eq!([scaler.count("pods", 1_000_000), scaler.count("services", 8)], [3, 5]);
     scaler.assert_says(
         None,
         "sum(4 nodes / 2 per replica, 1,000,000 pods / 1000000 per replica, \
@@ -57,7 +57,7 @@ fn tolerance_applies_to_an_input_in_both_formulas() {
 }
 
 #[test]
-fn nothing_is_decided_before_an_inputs_first_count_and_the_window_starts_then() {
+fn nothing_is_cut_before_an_inputs_first_count_and_the_window_starts_then() {
     let mut scaler = Scaler::new(by_pods(4.0), 3, 10);
     scaler.policy.max_replicas = Some(7);
     assert_eq!(scaler.run_until(1000), []);
@@ -98,4 +98,55 @@ fn allocatable_pods_are_called_pod_slots() {
     let mut scaler = Scaler::new(Policy::new(Linear::new(vec![term]).unwrap()), 30, 7);
     scaler.size.resources.insert("pods".into(), "3300".parse().unwrap());
     scaler.assert_says(None, "3300 pod slots / 500 per replica = 6.6, so 7");
+}
+
+/// One replica for each node or for four pods, at ten replicas, after the count of pods was lost.
+fn uncounted(combine: Combine) -> Scaler {
+    let nodes = Term::new(Dimension::Nodes, 1.0).unwrap();
+    let mut linear = Linear::new(vec![nodes, input("pods", 4.0)]).unwrap();
+    (linear.combine, linear.scale_to_zero) = (combine, true);
+    let mut scaler = Scaler::new(Policy::new(linear), 3, 10);
+    scaler.settle();
+    scaler
+}
+
+#[test]
+fn another_writers_cut_is_undone_while_an_input_is_uncounted() {
+    for combine in [Combine::Max, Combine::Min] {
+        for stale in [Stale::Counting("pods"), Stale::Input("pods")] {
+            let mut scaler = Scaler { replicas: 5, stale: vec![stale], ..uncounted(combine) };
+            assert_eq!(scaler.run_until(1000), [(0, 10)]);
+            assert_eq!(scaler.decision().floor(), 10);
+        }
+    }
+}
+
+#[test]
+fn the_other_terms_raise_the_count_once_the_input_is_overdue_unless_the_smallest_wins() {
+    for (combine, raised) in [(Combine::Max, 20), (Combine::Sum, 20), (Combine::Min, 10)] {
+        let mut scaler = Scaler { stale: vec![Stale::Counting("pods")], ..uncounted(combine) };
+        assert_eq!(scaler.resize(20), 10);
+        scaler.stale = vec![Stale::Input("pods")];
+        assert_eq!([scaler.settle(), scaler.resize(3)], [raised; 2]);
+        assert_eq!(scaler.run_until(1000), []);
+    }
+}
+
+#[test]
+fn a_ladder_leaves_out_the_list_of_an_uncounted_input() {
+    let scaler = Scaler::at_rest(by_routes(&[(0, 9)], &[(1, 3)]), 3);
+    let explanation = "input routes is not counted yet; without it, 3 nodes on rung [1, 3], so 3";
+    scaler.assert_says(None, explanation);
+}
+
+#[test]
+fn the_window_starts_afresh_when_a_kind_is_served_again_and_not_after_a_stale_watch() {
+    for (stale, cut_at) in [(Stale::Unserved("pods"), 1300), (Stale::Input("pods"), 1000)] {
+        let mut scaler = Scaler::new(by_pods(4.0), 3, 10);
+        scaler.count("pods", 8);
+        scaler.stale = vec![stale];
+        assert_eq!(scaler.run_until(1000), []);
+        scaler.stale.clear();
+        assert_eq!(scaler.run_until(2000), [(cut_at, 2)]);
+    }
 }

@@ -128,3 +128,11 @@ fn the_targets_own_range_wins_over_a_pin() {
          this is a floor (the HPA's minReplicas), not the number of pods",
     );
 }
+
+#[test]
+fn a_pinned_scaler_still_knows_what_it_would_recommend() {
+    let mut scaler = Scaler::at_rest(one_per_node(), 10);
+    scaler.policy.max_replicas = Some(8);
+    pin(&mut scaler, 20);
+    assert_eq!(scaler.decision().recommendation().unpinned(), 8);
+}
