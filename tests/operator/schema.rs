@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use proportional_scaler_api::ProportionalScaler;
 use serde_json::{Value, json};
 use testbed::{Cluster, Kubernetes};
 
@@ -45,6 +46,8 @@ const REFUSED: &[(&str, &str)] = &[
     ("minReplicas: -1", "spec.minReplicas"),
     ("maxReplicas: 1000001", "spec.maxReplicas"),
     ("{minReplicas: 1, maxReplicas: 0}", "maxReplicas must not be below minReplicas"),
+    ("behavior: {scaleUp: {tolerance: [{a: 1}]}}", "spec.behavior.scaleUp.tolerance"),
+    ("behavior: {scaleUp: {tolerance: {a: 1}}}", "spec.behavior.scaleUp.tolerance"),
     ("behavior: {scaleUp: {tolerance: 1}}", "spec.behavior.scaleUp.tolerance"),
     ("behavior: {scaleUp: {tolerance: -0.1}}", "spec.behavior.scaleUp.tolerance"),
     ("behavior: {scaleDown: {tolerance: '1.0'}}", "spec.behavior.scaleDown.tolerance"),
@@ -148,29 +151,40 @@ const ACCEPTED: &[&str] = &[
 /// A list's name, its limit, and the change that gives it a length.
 type Limit = (&'static str, usize, Box<dyn Fn(usize) -> Value>);
 
-fn limits() -> [Limit; 8] {
+fn limits() -> [Limit; 11] {
     fn list(length: usize, item: impl Fn(usize) -> Value) -> Value {
         (0..length).map(item).collect()
     }
     let rungs = |n| list(n, |i| json!([i, i]));
     let policies = |n| list(n, |_| json!({"type": "Pods", "value": 1, "periodSeconds": 1}));
     let keys = |n| list(n, |i| json!({"key": format!("k{i}")}));
-    let resources = |n| (0..n).map(|i| (format!("r{i}"), 1)).collect::<Value>();
+    let resources = |n| (0..n).map(|i| (format!("example.com/r{i}"), 1)).collect::<Value>();
+    let labels = |n| (0..n).map(|i| (format!("k{i}"), "v")).collect::<Value>();
+    let one_of =
+        |n| json!({"key": "k", "operator": "In", "values": list(n, |i| json!(format!("v{i}")))});
+    let selecting = |selector| json!({"nodes": {"selector": selector}});
     let schedule =
         |_| json!({"name": "a", "start": "0 9 * * *", "duration": "1h", "minReplicas": 1});
     let ladder = move |n| json!({"nodesToReplicas": rungs(n), "coresToReplicas": rungs(n)});
-    // Four full lists beside those two make the costliest spec to validate.
+    // The API server compares the rungs of short lists only, so six of 64 cost it the most.
     let counting = move |inputs, length| {
         let name = |i| format!("input-{i}");
-        let mut ladder = ladder(256);
+        let mut ladder = ladder(64);
         ladder["inputsToReplicas"] = (0..inputs).map(|i| (name(i), rungs(length))).collect();
         let inputs = list(inputs, |i| json!({"name": name(i), "kind": "Pod"}));
         json!({"inputs": inputs, "linear": null, "ladder": ladder})
     };
     [
-        ("spec.inputs", 4, Box::new(move |n| counting(n, 1))),
-        ("inputsToReplicas", 256, Box::new(move |n| counting(4, n))),
-        ("ToReplicas", 256, Box::new(move |n| json!({"linear": null, "ladder": ladder(n)}))),
+        ("spec.inputs", 4, Box::new(move |n| counting(n, 64))),
+        ("inputsToReplicas", 2048, Box::new(move |n| counting(1, n))),
+        ("matchLabels", 256, Box::new(move |n| selecting(json!({"matchLabels": labels(n)})))),
+        (
+            "matchExpressions",
+            256,
+            Box::new(move |n| selecting(json!({"matchExpressions": list(n, |_| one_of(1))}))),
+        ),
+        ("values", 5000, Box::new(move |n| selecting(json!({"matchExpressions": [one_of(n)]})))),
+        ("ToReplicas", 2048, Box::new(move |n| json!({"linear": null, "ladder": ladder(n)}))),
         (
             "resourcesPerReplica",
             8,
@@ -237,6 +251,10 @@ fn check_the_api_server(version: Kubernetes) {
     assert_eq!(stored["spec"], yaml(defaults));
     let parse = |spec: &Value| proportional_scaler_api::scaler::Spec::parse(spec.clone()).unwrap();
     assert_eq!(parse(&stored["spec"]), parse(&manifest(&json!({}))["spec"]), "our defaults differ");
+
+    let typed: ProportionalScaler = serde_json::from_value(manifest(&json!({}))).unwrap();
+    let typed = ProportionalScaler::new("typed", typed.spec);
+    cluster.assert_verdict(path, &json!(typed), None);
 
     testbed::eventually(
         "kubectl to explain a field",

@@ -1,6 +1,7 @@
 //! Objects that a formula counts, besides nodes.
 
 use kube::core::GroupVersionKind;
+use scaling_core::Selector;
 
 /// An entry of `spec.inputs`. Its kind is safe to put in a URL's path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,14 +12,17 @@ pub struct Input {
     pub gvk: GroupVersionKind,
     /// Whether to count in every namespace, and not only in the resource's own.
     pub all_namespaces: bool,
-    /// A valid label selector, or empty for none. Equal selectors have equal text.
-    pub selector: String,
+    /// The labels of the objects to count. Equal selectors display as equal text.
+    pub selector: Selector,
 }
 
 impl Input {
     /// The field selector to count with. It leaves out pods that have succeeded or failed.
     pub fn field_selector(&self) -> Option<&'static str> {
-        let is_pod = self.gvk.group.is_empty() && self.gvk.kind == "Pod";
-        is_pod.then_some("status.phase!=Succeeded,status.phase!=Failed")
+        self.counts_pods().then_some("status.phase!=Succeeded,status.phase!=Failed")
+    }
+
+    pub(crate) fn counts_pods(&self) -> bool {
+        self.gvk.group.is_empty() && self.gvk.kind == "Pod"
     }
 }

@@ -13,7 +13,7 @@ mod quantity;
 pub use self::field::InvalidSpec;
 pub(crate) use self::{
     field::{FieldPath, Syntax},
-    json::deserialize,
+    json::{deserialize, from_raw},
     names::{API_VERSION, KIND, NAME, qualified_name},
     quantity::quantity,
 };

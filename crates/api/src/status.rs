@@ -1,8 +1,19 @@
 //! The parts of a status that both kinds have.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+use serde_json::{Value, json, value::RawValue};
+
+use crate::spec::MAX_LABEL_LENGTH;
+
+/// The schema's limit for a message or an explanation. The longest resizer's needs about half.
+pub(crate) const MAX_TEXT_LENGTH: usize = 64 * 1024;
+pub(crate) const MAX_CONDITIONS: usize = 16;
+/// The fullest history takes less than half of this.
+const MAX_FIELD_BYTES: usize = 64 * 1024;
 
 /// One aspect of the scaler's state, in the standard form.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -10,12 +21,16 @@ use serde::{Deserialize, Serialize};
 pub struct Condition {
     /// Ready, ScalingLimited or Stalled.
     #[serde(rename = "type")]
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub type_: String,
     /// True or False.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub status: String,
     /// The cause, in one word.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub reason: String,
     /// The cause, and how to fix it.
+    #[schemars(length(max = MAX_TEXT_LENGTH))]
     pub message: String,
     /// When the status last changed between True and False.
     #[schemars(schema_with = "instant")]
@@ -81,8 +96,38 @@ impl Readiness {
     }
 }
 
+/// Any JSON, kept as text. A `Value` can take a hundred times as much memory.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct JsonText(Box<str>);
+
+impl Serialize for JsonText {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<Value>(&self.0).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for JsonText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(|json| Self(json.to_string().into()))
+    }
+}
+
+/// A stored status without the fields that are too large or too deep. Such a history becomes one that
+/// is damaged, so that it is treated as lost and not as absent.
+pub(crate) fn bounded(status: &RawValue) -> Value {
+    let fields: BTreeMap<String, &RawValue> =
+        serde_json::from_str(status.get()).unwrap_or_default();
+    let kept = fields.into_iter().filter_map(|(name, field)| {
+        let text = Some(field.get()).filter(|text| text.len() <= MAX_FIELD_BYTES);
+        let value = text.and_then(|text| serde_json::from_str(text).ok());
+        let value = value.or_else(|| (name == "history").then(|| json!({})))?;
+        Some((name, value))
+    });
+    Value::Object(kept.collect())
+}
+
 pub(crate) fn instant(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({ "type": "string", "format": "date-time" })
+    json_schema!({ "type": "string", "format": "date-time", "maxLength": MAX_LABEL_LENGTH })
 }
 
 /// Open, so that an older CRD prunes nothing from a newer operator's history.

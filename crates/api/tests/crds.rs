@@ -24,3 +24,31 @@ fn every_field_has_a_description() {
         assert_eq!(undescribed("", root), [""; 0]);
     }
 }
+
+/// The lists, maps and strings that may be of any size.
+fn unbounded(path: &str, schema: &Value) -> Vec<String> {
+    let limits: &[&str] = match schema["type"].as_str() {
+        _ if schema["enum"].is_array() || schema["properties"].is_object() => &[],
+        Some("array") => &["maxItems"],
+        Some("object") => &["maxProperties"],
+        Some("string") => &["maxLength"],
+        Some(_) => &[],
+        None if schema["x-kubernetes-int-or-string"] == true => &["maxLength"],
+        None => &["maxItems", "maxProperties", "maxLength"],
+    };
+    let named = schema["properties"].as_object().into_iter().flatten();
+    let unnamed = ["items", "additionalProperties"].into_iter().filter_map(|key| schema.get(key));
+    let children = named.map(|(name, child)| (&**name, child)).chain(unnamed.map(|it| ("*", it)));
+    let own = limits.iter().any(|&limit| schema[limit].is_null()).then(|| path.to_owned());
+    children
+        .flat_map(|(name, child)| unbounded(&format!("{path}.{name}"), child))
+        .chain(own)
+        .collect()
+}
+
+/// The history has to stay open, so the operator bounds it as it reads.
+#[test]
+fn every_list_map_and_string_of_a_scaler_is_bounded() {
+    let root = &scaler::crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+    assert_eq!(unbounded("", root), [".status.history"]);
+}

@@ -58,7 +58,8 @@ impl Cluster {
         let (resource, is_namespaced) = self.discover(&input.gvk)?;
         let request = request(&resource, namespace.filter(|_| is_namespaced))?;
         let params = ListParams {
-            label_selector: Some(input.selector.clone()).filter(|selector| !selector.is_empty()),
+            label_selector: Some(input.selector.to_string())
+                .filter(|selector| !selector.is_empty()),
             field_selector: input.field_selector().map(String::from),
             limit: Some(METADATA_PAGE_SIZE),
             ..ListParams::default()

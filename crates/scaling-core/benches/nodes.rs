@@ -67,7 +67,7 @@ fn node(id: usize) -> Node {
 }
 
 fn filter(excluded_pool: usize) -> NodeFilter {
-    let other_pools = Requirement::NotIn([excluded_pool.to_string()].into());
+    let other_pools = Requirement::NotIn([excluded_pool.to_string()].into_iter().collect());
     let mut filter = NodeFilter {
         selector: [("pool".into(), other_pools)].into_iter().collect(),
         ..NodeFilter::default()

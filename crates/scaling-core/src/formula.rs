@@ -97,6 +97,22 @@ impl Formula {
         round_up(self.demand(size, 1.0))
     }
 
+    /// Whether each replica calls for at least one more, if the replicas are among the objects that
+    /// these inputs count.
+    pub fn runs_away(&self, counts_replicas: impl Fn(&str) -> bool) -> bool {
+        let feeds_back = |dimension: &Dimension| dimension.input().is_some_and(&counts_replicas);
+        match self {
+            Self::Linear(Linear { terms, combine, .. }) => {
+                let gain = |term: &Term| {
+                    if feeds_back(&term.dimension) { term.per_replica.recip() } else { 0.0 }
+                };
+                snap(combine.all(terms.iter().map(gain))) >= 1.0
+            }
+            Self::Ladder(ladder) => (ladder.lists.iter())
+                .any(|(dimension, rungs)| feeds_back(dimension) && rungs.climb_by_themselves()),
+        }
+    }
+
     /// The demand if the cluster were `divisor` times smaller.
     pub(crate) fn demand(&self, size: &ClusterSize, divisor: f64) -> f64 {
         match self {
@@ -176,12 +192,16 @@ impl Linear {
 
 impl Combine {
     pub(crate) fn of(self, terms: &[Term], size: &ClusterSize) -> f64 {
+        self.all(terms.iter().map(|term| term.demand(size)))
+    }
+
+    fn all(self, amounts: impl Iterator<Item = f64>) -> f64 {
         let combine = match self {
             Self::Max => f64::max,
             Self::Min => f64::min,
             Self::Sum => |a, b| a + b,
         };
-        terms.iter().map(|term| term.demand(size)).reduce(combine).unwrap_or(0.0)
+        amounts.reduce(combine).unwrap_or(0.0)
     }
 
     pub(crate) fn as_str(self) -> &'static str {
@@ -285,6 +305,14 @@ impl Rungs {
             }
             None => Ok(Self(rungs)),
         }
+    }
+
+    /// Whether each rung's replicas alone reach the next rung.
+    fn climb_by_themselves(&self) -> bool {
+        let climbs = |[(_, replicas), (next, more)]: &[(u64, u32); 2]| {
+            u64::from(*replicas) >= *next && more > replicas
+        };
+        self.0.len() > 1 && self.0.array_windows().all(climbs)
     }
 
     /// The highest rung that `amount` reaches, or else the lowest one.

@@ -57,6 +57,7 @@ mod quantity;
 mod recommendation;
 pub mod resize;
 mod schedule;
+mod selector;
 mod tolerance;
 mod write;
 
@@ -67,8 +68,8 @@ pub use history::History;
 pub use invalid::InvalidValue;
 pub use limit::{LimitReason, MAX_REPLICAS};
 pub use nodes::{
-    Census, ClusterSize, Excluded, Node, NodeChange, NodeFilter, Placement, Requirement, Selector,
-    Taint, TaintEffect, TaintPattern, Tally,
+    Census, ClusterSize, Excluded, Node, NodeChange, NodeFilter, Placement, Taint, TaintEffect,
+    TaintPattern, Tally,
 };
 pub use not_ready::NotReadyHold;
 pub use now::Now;
@@ -77,4 +78,5 @@ pub use policy::{Pin, Policy, Zones};
 pub use quantity::Quantity;
 pub use recommendation::{NoNodes, Recommendation};
 pub use schedule::{Schedule, Start};
+pub use selector::{LabelValues, Requirement, Selector};
 pub use write::Write;

@@ -10,7 +10,7 @@ mod size;
 mod tally;
 
 pub use census::{Census, NodeChange};
-pub use filter::{NodeFilter, Placement, Requirement, Selector, TaintPattern};
+pub use filter::{NodeFilter, Placement, TaintPattern};
 pub(crate) use node::CPU;
 pub use node::{Node, Taint, TaintEffect};
 pub(crate) use size::Loss;

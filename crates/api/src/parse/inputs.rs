@@ -71,6 +71,6 @@ fn input(spec: schema::InputSpec, at: &FieldPath) -> Result<Input, InvalidSpec> 
         name: spec.name,
         gvk: GroupVersionKind::gvk(group, version, &spec.kind),
         all_namespaces: spec.all_namespaces.unwrap_or(false),
-        selector: selector(spec.selector, &at.child("selector"))?.to_string(),
+        selector: selector(spec.selector, &at.child("selector"))?,
     })
 }

@@ -3,10 +3,18 @@
 use kube::{CustomResourceExt, core::object::HasSpec};
 use serde::de::DeserializeOwned;
 use serde_ignored::Path;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::{FieldPath, InvalidSpec};
 use crate::crd;
+
+/// One process serves every namespace, and parsed JSON can take a hundred times its bytes.
+const MAX_SPEC_KIB: usize = 64;
+
+pub(crate) fn from_raw(spec: &RawValue) -> Result<Value, InvalidSpec> {
+    check_length(spec.get())?;
+    FieldPath::spec().check(serde_json::from_str(spec.get()))
+}
 
 /// Reads the `spec` of a `K`, naming the field that does not fit.
 ///
@@ -17,6 +25,7 @@ where
     K: CustomResourceExt + HasSpec<Spec: DeserializeOwned>,
 {
     normalize(&mut spec);
+    check_length(&spec.to_string())?;
     let mut first_unknown = None;
     let mut note = |path: Path<'_>| {
         first_unknown.get_or_insert_with(|| unknown_field(&path, &crd::spec_schema::<K>()));
@@ -28,6 +37,16 @@ where
         "." => FieldPath::spec().invalid(error.inner()),
         path => FieldPath::spec().child(path).invalid(error.inner()),
     })
+}
+
+fn check_length(json: &str) -> Result<(), InvalidSpec> {
+    let kib = json.len().div_ceil(1024);
+    if kib > MAX_SPEC_KIB {
+        return Err(FieldPath::spec().invalid(format_args!(
+            "takes {kib} KiB as JSON, and the limit is {MAX_SPEC_KIB} KiB; shorten its longest lists"
+        )));
+    }
+    Ok(())
 }
 
 fn unknown_field(path: &Path<'_>, spec_schema: &Value) -> InvalidSpec {

@@ -2,7 +2,8 @@
 
 use super::{FieldPath, InvalidSpec, Syntax};
 use crate::spec::{
-    API_VERSION_PATTERN, KIND_PATTERN, MAX_LABEL_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN,
+    API_VERSION_PATTERN, KIND_PATTERN, MAX_KEY_LENGTH, MAX_LABEL_LENGTH, MAX_NAME_LENGTH,
+    NAME_PATTERN,
 };
 
 pub(crate) static NAME: Syntax = Syntax::new(
@@ -17,7 +18,7 @@ pub(crate) static API_VERSION: Syntax =
 
 static QUALIFIED_NAME: Syntax = Syntax::new(
     r"^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$",
-    MAX_NAME_LENGTH + 1 + MAX_LABEL_LENGTH,
+    MAX_KEY_LENGTH,
     "a valid key: an optional DNS prefix and '/', then up to 63 letters, digits, '-', '_' and '.'",
 );
 pub(super) static LABEL_VALUE: Syntax = Syntax::new(

@@ -1,11 +1,9 @@
 //! `spec.nodes`. Selectors and taints follow Kubernetes.
 
-use std::collections::BTreeSet;
-
 use scaling_core::{NodeFilter, Requirement, Selector, TaintEffect, TaintPattern};
 
 use super::{FieldPath, InvalidSpec, names::LABEL_VALUE, qualified_name};
-use crate::spec::{self as schema, MAX_TAINTS};
+use crate::spec::{self as schema, MAX_LABEL_VALUES, MAX_REQUIREMENTS, MAX_TAINTS};
 
 /// Narrows `filter`, and returns `allowEmpty`.
 pub(crate) fn counted(
@@ -26,12 +24,14 @@ pub(crate) fn selector(
 ) -> Result<Selector, InvalidSpec> {
     let Some(spec) = spec else { return Ok(Selector::default()) };
     let mut requirements: Vec<_> =
-        at.child("matchExpressions").list(spec.match_expressions, usize::MAX, expression)?;
-    for (key, value) in spec.match_labels.unwrap_or_default() {
+        at.child("matchExpressions").list(spec.match_expressions, MAX_REQUIREMENTS, expression)?;
+    let labels = spec.match_labels.unwrap_or_default();
+    at.child("matchLabels").at_most(MAX_REQUIREMENTS, labels.len())?;
+    for (key, value) in labels {
         let at = at.child("matchLabels").child(&key);
         qualified_name(&key, &at)?;
         LABEL_VALUE.check(&value, &at)?;
-        requirements.push((key, Requirement::In([value].into())));
+        requirements.push((key, Requirement::In([value].into_iter().collect())));
     }
     Ok(requirements.into_iter().collect())
 }
@@ -42,10 +42,10 @@ fn expression(
 ) -> Result<(String, Requirement), InvalidSpec> {
     qualified_name(&spec.key, &at.child("key"))?;
     let label_value = |value: String, at: &FieldPath| LABEL_VALUE.check(&value, at).map(|()| value);
-    let values: BTreeSet<_> = at.child("values").list(spec.values, usize::MAX, label_value)?;
+    let values: Vec<_> = at.child("values").list(spec.values, MAX_LABEL_VALUES, label_value)?;
     let requirement = match (spec.operator.as_str(), values.is_empty()) {
-        ("In", false) => Requirement::In(values),
-        ("NotIn", false) => Requirement::NotIn(values),
+        ("In", false) => Requirement::In(values.into_iter().collect()),
+        ("NotIn", false) => Requirement::NotIn(values.into_iter().collect()),
         ("Exists", true) => Requirement::Exists,
         ("DoesNotExist", true) => Requirement::DoesNotExist,
         ("In" | "NotIn", true) => {

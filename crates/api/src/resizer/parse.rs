@@ -4,7 +4,7 @@ use scaling_core::{
     Dimension, NodeFilter, Quantity, Term,
     resize::{self, Delay, Formula, Headroom, Key, PerValue, Policy, Resource},
 };
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     TargetRef,
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Input, InvalidSpec,
-    parse::{FieldPath, NAME, Syntax, deserialize, inputs, nodes, quantity},
+    parse::{FieldPath, NAME, Syntax, deserialize, from_raw, inputs, nodes, quantity},
     spec::{MAX_INPUTS, MAX_LABEL_LENGTH},
 };
 
@@ -45,6 +45,11 @@ impl ProportionalResizer {
 }
 
 impl Spec {
+    /// Parses a stored `spec`. One that is too large is refused before it costs any memory.
+    pub fn from_raw(spec: &RawValue) -> Result<Self, InvalidSpec> {
+        Self::parse(from_raw(spec)?)
+    }
+
     /// Parses the `spec` of a ProportionalResizer, applying the schema's defaults.
     pub fn parse(spec: Value) -> Result<Self, InvalidSpec> {
         let at = FieldPath::spec();

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use scaling_core::resize::Values;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::StoredHistory;
 use crate::{
@@ -81,6 +81,11 @@ pub struct Status {
 }
 
 impl Status {
+    /// Reads a status that anyone may have forged, without the fields that are too large.
+    pub fn from_raw(stored: &RawValue) -> Self {
+        Self::read(&crate::status::bounded(stored))
+    }
+
     /// Reads a stored status. Should the rest be unreadable, the history is still kept.
     pub fn read(stored: &Value) -> Self {
         Self::deserialize(stored).unwrap_or_else(|_| Self {

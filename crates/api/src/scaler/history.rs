@@ -2,9 +2,9 @@
 
 use scaling_core::{History, NotReadyHold};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::TargetRef;
+use crate::status::JsonText;
 
 /// Raise this, and keep reading the older forms, whenever the serialized [`History`] changes.
 const VERSION: u32 = 1;
@@ -26,7 +26,7 @@ enum Form {
         #[serde(rename = "notReady", default, skip_serializing_if = "Vec::is_empty")]
         not_ready: Vec<NotReadyHold>,
     },
-    Unreadable(Value),
+    Unreadable(JsonText),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ mod placement;
 mod schedule;
 
 use scaling_core::{Formula, NodeFilter, Pin, Policy};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Kind, TargetRef,
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Input, InvalidSpec,
-    parse::{API_VERSION, FieldPath, KIND, NAME, deserialize, inputs, nodes},
+    parse::{API_VERSION, FieldPath, KIND, NAME, deserialize, from_raw, inputs, nodes},
 };
 
 /// A valid spec.
@@ -40,6 +40,11 @@ impl ProportionalScaler {
 }
 
 impl Spec {
+    /// Parses a stored `spec`. One that is too large is refused before it costs any memory.
+    pub fn from_raw(spec: &RawValue) -> Result<Self, InvalidSpec> {
+        Self::parse(from_raw(spec)?)
+    }
+
     /// Parses the `spec` of a ProportionalScaler, applying the schema's defaults.
     pub fn parse(spec: Value) -> Result<Self, InvalidSpec> {
         let at = FieldPath::spec();
@@ -77,6 +82,27 @@ impl Spec {
             placement::limit(limit, &mut filter, &mut policy, &at.child("placementLimit"))?;
         }
         Ok(Self { target, suspend: spec.suspend, filter, inputs, policy })
+    }
+
+    /// Refuses a formula in which each of the target's pods calls for another. `label` gives the value
+    /// that those pods have for a key.
+    pub fn check_own_pods<'a>(
+        &self,
+        label: impl Fn(&str) -> Option<&'a str>,
+    ) -> Result<(), InvalidSpec> {
+        let counts_them = |input: &Input| input.counts_pods() && input.selector.matches(&label);
+        let is_circular =
+            |name: &str| self.inputs.iter().any(|it| it.name == name && counts_them(it));
+        match self.inputs.iter().position(counts_them) {
+            Some(index) if self.policy.formula.runs_away(is_circular) => {
+                Err(FieldPath::spec().child("inputs").item(index).invalid(format_args!(
+                    "counts the pods of {}, so each replica would call for another; add a selector \
+                     that leaves them out",
+                    self.target,
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `linear` or `ladder`.

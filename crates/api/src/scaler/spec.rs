@@ -53,6 +53,11 @@ pub(crate) const MAX_SCHEDULES: usize = 32;
         type_ = "string",
         json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
     ),
+    printcolumn(
+        name = "Limit",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="ScalingLimited")].reason"#
+    ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn(
         name = "Recommended",
@@ -168,6 +173,7 @@ pub struct Pin {
         "rule": "self < timestamp('9999-12-30T00:00:00Z')",
         "message": "is too far ahead; for a pin with no end, set until to null",
     }]))]
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub until: Option<String>,
 }
 

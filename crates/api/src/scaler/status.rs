@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::StoredHistory;
 use crate::{
     Condition,
-    status::{instant, opaque},
+    spec::{MAX_INPUTS, MAX_KEY_LENGTH, MAX_LABEL_LENGTH, MAX_RESOURCES},
+    status::{MAX_CONDITIONS, MAX_TEXT_LENGTH, instant, opaque},
 };
 
 /// What the scaler last saw and decided, and why.
@@ -22,9 +23,11 @@ pub struct Status {
     pub observed_generation: i64,
     /// The target, as kind/name.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_KEY_LENGTH))]
     pub target: Option<String>,
     /// The formula in use: linear or ladder.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub mode: Option<String>,
     /// The number of nodes that count.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,9 +37,11 @@ pub struct Status {
     pub cores: Option<i64>,
     /// The sum of each resource in linear.resourcesPerReplica over the nodes that count.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = MAX_RESOURCES, "additionalProperties" = { "type": "string", "maxLength": MAX_LABEL_LENGTH }))]
     pub resources: BTreeMap<String, String>,
     /// The number of objects that each of spec.inputs counts, by name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = MAX_INPUTS))]
     pub inputs: BTreeMap<String, i64>,
     /// The number of zones, if spec.zones is set. It is 1 if no node has the zone label.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,22 +55,22 @@ pub struct Status {
     /// The replica count that the target asks for. For an HPA or a ScaledObject this is its floor
     /// (minReplicas or minReplicaCount), and not the number of pods.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<i32>")]
+    #[schemars(with = "Option<i32>", range(min = 0))]
     pub current_replicas: Option<u32>,
     /// The number of the target's pods that are available, copied from its status. Only a
     /// Deployment, StatefulSet, ReplicaSet or ReplicationController has this figure.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<i32>")]
+    #[schemars(with = "Option<i32>", range(min = 0))]
     pub available_replicas: Option<u32>,
     /// The replica count that suits the cluster's size, within all minimums and maximums. It
     /// ignores spec.behavior.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<i32>")]
+    #[schemars(with = "Option<i32>", range(min = 0))]
     pub recommended_replicas: Option<u32>,
     /// The replica count that the target should have now. It differs from recommendedReplicas while
     /// something, such as a stabilization window, holds the count back.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<i32>")]
+    #[schemars(with = "Option<i32>", range(min = 0))]
     pub desired_replicas: Option<u32>,
     /// When the scaler last changed the target's count.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,11 +83,13 @@ pub struct Status {
     pub next_change_time: Option<Timestamp>,
     /// How the replica count was worked out, and what holds it back.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_TEXT_LENGTH))]
     pub explanation: Option<String>,
     /// Ready says whether the scaler is doing its job. ScalingLimited says what holds the count
     /// back. Stalled says that the spec must be fixed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    #[schemars(length(max = MAX_CONDITIONS))]
     pub conditions: Vec<Condition>,
     /// Internal. What the operator needs to carry stabilization windows and rate limits over a
     /// restart. Do not edit it.
@@ -106,6 +113,11 @@ pub struct ExcludedNodes {
 }
 
 impl Status {
+    /// Reads a status that anyone may have forged, without the fields that are too large.
+    pub fn from_raw(stored: &RawValue) -> Self {
+        Self::read(&crate::status::bounded(stored))
+    }
+
     /// Reads a stored status. Should the rest be unreadable, the history is still kept.
     pub fn read(stored: &Value) -> Self {
         Self::deserialize(stored).unwrap_or_else(|_| Self {

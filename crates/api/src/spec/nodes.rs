@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{MAX_KEY_LENGTH, MAX_LABEL_LENGTH};
+
 pub(crate) const MAX_TAINTS: usize = 32;
+pub(crate) const MAX_REQUIREMENTS: usize = 256;
+pub(crate) const MAX_LABEL_VALUES: usize = 5000;
 
 /// Which nodes count towards the cluster's size.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -26,19 +30,24 @@ pub struct Nodes {
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
 pub struct Selector {
-    /// Labels that must be present, with these values.
+    /// Labels that must be present, with these values. At most 256.
+    #[schemars(extend("maxProperties" = MAX_REQUIREMENTS, "additionalProperties" = { "type": "string", "maxLength": MAX_LABEL_LENGTH }))]
     pub match_labels: Option<BTreeMap<String, String>>,
-    /// Further requirements, all of which must hold.
+    /// Further requirements, all of which must hold. At most 256.
+    #[schemars(length(max = MAX_REQUIREMENTS))]
     pub match_expressions: Option<Vec<Expression>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Expression {
     /// The label's key.
+    #[schemars(length(max = MAX_KEY_LENGTH))]
     pub key: String,
     /// In, NotIn, Exists or DoesNotExist.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub operator: String,
-    /// At least one value for In and NotIn, and none otherwise.
+    /// From 1 to 5000 values for In and NotIn, and none otherwise.
+    #[schemars(length(max = MAX_LABEL_VALUES), inner(length(max = MAX_LABEL_LENGTH)))]
     pub values: Option<Vec<String>>,
 }
 
@@ -49,9 +58,10 @@ pub struct Expression {
 }]))]
 pub struct ExcludedTaint {
     /// The taint's key. If absent, any key.
-    #[schemars(length(min = 1))]
+    #[schemars(length(min = 1, max = MAX_KEY_LENGTH))]
     pub key: Option<String>,
     /// The taint's value. If absent, any value.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub value: Option<String>,
     /// NoSchedule, PreferNoSchedule or NoExecute. If absent, any effect.
     #[schemars(extend("enum" = ["NoSchedule", "PreferNoSchedule", "NoExecute"]))]

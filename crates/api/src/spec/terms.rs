@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::MAX_LABEL_LENGTH;
 
+pub(crate) const MAX_RESOURCES: usize = 8;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub enum Combine {
     #[default]

@@ -13,7 +13,7 @@ fn parse(mut input: Value) -> Input {
 fn by_default_an_input_counts_all_of_a_core_kind_in_its_own_namespace() {
     let input = parse(json!({ "kind": "Service" }));
     assert_eq!((input.gvk.api_version(), input.all_namespaces), ("v1".into(), false));
-    assert_eq!((&*input.selector, input.field_selector()), ("", None));
+    assert_eq!((&*input.selector.to_string(), input.field_selector()), ("", None));
 }
 
 #[test]
@@ -26,7 +26,8 @@ fn only_real_pods_are_selected_by_phase() {
 
 #[test]
 fn equal_selectors_have_equal_text_so_that_they_share_a_watch() {
-    let text = |selector| parse(json!({ "kind": "Pod", "selector": selector })).selector;
+    let text =
+        |selector| parse(json!({ "kind": "Pod", "selector": selector })).selector.to_string();
     let expression = |key, operator, values: &[&str]| json!({ "key": key, "operator": operator, "values": values });
     let (app, tier) = (expression("app", "In", &["web"]), expression("tier", "NotIn", &["b", "a"]));
     for selector in [

@@ -4,8 +4,10 @@
 mod counting;
 mod cpa_parity;
 mod inputs;
+mod limits;
 mod object;
 mod refusals;
+mod runaways;
 mod schedules;
 mod stored;
 mod targets;

@@ -91,7 +91,7 @@ impl Inputs {
         let selection = Selection {
             gvk: input.gvk.clone(),
             namespace: (!input.all_namespaces).then(|| namespace.into()),
-            labels: input.selector.clone(),
+            labels: input.selector.to_string(),
             fields: input.field_selector(),
         };
         self.share(&selection, trigger)

@@ -1,8 +1,9 @@
 //! Which nodes count towards the cluster's size, and which can take pods.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
 
 use super::node::{SharedNode, Taint, TaintEffect};
+use crate::Selector;
 
 /// Kubernetes sets and clears these taints itself, on nodes that keep their pods meanwhile.
 const LIFECYCLE_TAINT_PREFIX: &str = "node.kubernetes.io/";
@@ -33,23 +34,6 @@ pub struct Placement {
     pub tolerations: BTreeSet<TaintPattern>,
 }
 
-/// A label selector: every requirement on a key must hold. An empty one matches all nodes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Selector(BTreeSet<(String, Requirement)>);
-
-/// What a selector asks of one label.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Requirement {
-    /// The label has one of these values.
-    In(BTreeSet<String>),
-    /// The label is absent, or has none of these values.
-    NotIn(BTreeSet<String>),
-    /// The label is present.
-    Exists,
-    /// The label is absent.
-    DoesNotExist,
-}
-
 /// Matches a taint if every part given is equal. Used for both `excludeTaints` and tolerations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaintPattern {
@@ -71,7 +55,7 @@ pub(super) enum Exclusion {
 
 impl NodeFilter {
     pub(super) fn exclusion(&self, node: &SharedNode) -> Option<Exclusion> {
-        if !self.selector.matches(node) {
+        if !self.selector.matches(|key| node.label(key)) {
             Some(Exclusion::Selector)
         } else if node.taints.iter().any(|taint| taint.matches_any(&self.exclude_taints)) {
             Some(Exclusion::Tainted)
@@ -97,47 +81,8 @@ impl NodeFilter {
 
 impl Placement {
     pub(super) fn admits(&self, node: &SharedNode) -> bool {
-        self.selector.matches(node)
+        self.selector.matches(|key| node.label(key))
             && node.taints.iter().all(|t| !t.keeps_pods_out() || t.matches_any(&self.tolerations))
-    }
-}
-
-impl Selector {
-    fn matches(&self, node: &SharedNode) -> bool {
-        self.0.iter().all(|(key, requirement)| {
-            let value = node.label(key);
-            match requirement {
-                Requirement::In(values) => value.is_some_and(|value| values.contains(value)),
-                Requirement::NotIn(values) => value.is_none_or(|value| !values.contains(value)),
-                Requirement::Exists => value.is_some(),
-                Requirement::DoesNotExist => value.is_none(),
-            }
-        })
-    }
-}
-
-/// In the syntax of `kubectl --selector`, sorted. Keys and values are written as they are.
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let requirements = self.0.iter().map(|(key, requirement)| {
-            let (values, one, several) = match requirement {
-                Requirement::In(values) => (values, "=", "in"),
-                Requirement::NotIn(values) => (values, "!=", "notin"),
-                Requirement::Exists => return key.clone(),
-                Requirement::DoesNotExist => return format!("!{key}"),
-            };
-            match &values.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-                [value] => format!("{key}{one}{value}"),
-                values => format!("{key} {several} ({})", values.join(",")),
-            }
-        });
-        f.write_str(&requirements.collect::<Vec<_>>().join(","))
-    }
-}
-
-impl FromIterator<(String, Requirement)> for Selector {
-    fn from_iter<I: IntoIterator<Item = (String, Requirement)>>(requirements: I) -> Self {
-        Self(requirements.into_iter().collect())
     }
 }
 

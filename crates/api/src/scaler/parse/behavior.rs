@@ -7,10 +7,11 @@ use crate::{
     InvalidSpec,
     parse::{FieldPath, Syntax},
     scaler::spec as schema,
+    spec::MAX_LABEL_LENGTH,
 };
 
 const FRACTION: &str = "a fraction below 1; write 5% as 0.05 or 50m";
-static TOLERANCE: Syntax = Syntax::new(schema::TOLERANCE_PATTERN, usize::MAX, FRACTION);
+static TOLERANCE: Syntax = Syntax::new(schema::TOLERANCE_PATTERN, MAX_LABEL_LENGTH, FRACTION);
 
 pub(super) fn parse(spec: schema::Behavior, at: &FieldPath) -> Result<Behavior, InvalidSpec> {
     Ok(Behavior {

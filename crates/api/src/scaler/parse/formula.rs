@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use scaling_core::{Dimension, Ladder, Linear, MAX_REPLICAS, NodeFilter, Rungs, Term};
+use scaling_core::{Dimension, Ladder, Linear, MAX_REPLICAS, NodeFilter, Quantity, Rungs, Term};
 
 use crate::{
     Input, InvalidSpec,
     parse::{FieldPath, inputs, qualified_name, quantity},
     scaler::spec as schema,
+    spec::MAX_RESOURCES,
 };
 
 pub(super) fn linear(
@@ -26,7 +27,7 @@ pub(super) fn linear(
 
     let resources = spec.resources_per_replica.unwrap_or_default();
     let resources_at = at.child("resourcesPerReplica");
-    resources_at.at_most(schema::MAX_RESOURCES, resources.len())?;
+    resources_at.at_most(MAX_RESOURCES, resources.len())?;
     for (name, per_replica) in resources {
         let at = resources_at.child(&name);
         qualified_name(&name, &at)?;
@@ -84,19 +85,27 @@ pub(super) fn ladder(
     at.check(Ladder::with_inputs(cores, nodes, by_input))
 }
 
-/// Catches two typos that are otherwise valid. No node has `Memory`, so it would sum to 0. And `512m` of
-/// memory is half a byte, so it would ask for a million pods.
+/// Catches two typos that are otherwise valid. No node can have `memroy`, so it would sum to 0. And
+/// `512m` of memory is half a byte, so it would ask for a million pods.
 fn refuse_likely_typos(
     resource: &str,
     per_replica: f64,
     at: &FieldPath,
 ) -> Result<(), InvalidSpec> {
     let standard = ["cpu", "memory", "ephemeral-storage", "pods"];
+    let page_size = resource.strip_prefix("hugepages-").map(str::parse::<Quantity>);
+    let can_exist = resource.contains('/')
+        || resource.starts_with("attachable-volumes-")
+        || page_size.is_some_and(|size| size.is_ok());
     match standard.into_iter().find(|name| name.eq_ignore_ascii_case(resource)) {
         Some(name) if name != resource => Err(at.invalid(format_args!("nodes call this {name}"))),
         Some("memory" | "ephemeral-storage") if per_replica > 0.0 && per_replica < 1.0 => {
             Err(at.invalid("is less than a byte: m means a thousandth; write Mi or M"))
         }
+        None if !can_exist => Err(at.invalid(
+            "no node can have this resource; use cpu, memory, ephemeral-storage, pods, a page size \
+             such as hugepages-2Mi, or a name with a domain such as nvidia.com/gpu",
+        )),
         _ => Ok(()),
     }
 }

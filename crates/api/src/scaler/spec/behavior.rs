@@ -4,6 +4,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::spec::MAX_LABEL_LENGTH;
+
 pub(crate) const DEFAULT_UP_WINDOW: i32 = 0;
 pub(crate) const DEFAULT_DOWN_WINDOW: i32 = 300;
 pub(crate) const MAX_POLICIES: usize = 16;
@@ -82,13 +84,16 @@ fn default_window(seconds: i32) -> impl FnMut(&mut Schema) {
     }
 }
 
-/// Untyped, because int-or-string would refuse a bare `0.05`.
+/// Untyped, because int-or-string would refuse a bare `0.05`. Each limit applies to values of its type.
 fn tolerance(_: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "x-kubernetes-preserve-unknown-fields": true,
         "minimum": 0,
         "maximum": 1,
         "exclusiveMaximum": true,
+        "maxLength": MAX_LABEL_LENGTH,
+        "maxItems": 0,
+        "maxProperties": 0,
         "pattern": TOLERANCE_PATTERN,
     })
 }

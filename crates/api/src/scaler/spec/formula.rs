@@ -7,10 +7,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::spec::{Combine, InputTerms, MAX_INPUTS, quantity};
+use crate::spec::{Combine, InputTerms, MAX_INPUTS, MAX_RESOURCES, quantity};
 
-pub(crate) const MAX_RUNGS: usize = 256;
-pub(crate) const MAX_RESOURCES: usize = 8;
+pub(crate) const MAX_RUNGS: usize = 2048;
+/// Comparing all pairs of rungs would cost more than the API server allows a rule, so in a longer list
+/// only the parser finds a threshold that is given twice.
+const MAX_COMPARED_RUNGS: usize = 64;
 
 /// Replicas in proportion to the cluster. With nodesPerReplica: 16, 44 nodes give 2.75, which is
 /// rounded up to 3. Each field that ends in PerReplica gives such a term, and by default the largest
@@ -40,14 +42,16 @@ pub struct Linear {
     pub nodes_per_replica: Option<f64>,
     /// One replica for this quantity of an allocatable resource, such as memory: 512Gi or
     /// nvidia.com/gpu: 8. Write a fraction as 500m or "0.5"; 0 is unused. The resource pods
-    /// is the room that nodes have for pods; to count the pods themselves, use inputsPerReplica.
+    /// is the room that nodes have for pods; to count the pods themselves, use inputsPerReplica. A name
+    /// with no "/" must be one of Kubernetes' own. A virtual node has no resources.
     #[schemars(
         with = "Option<BTreeMap<String, Quantity>>",
         extend("maxProperties" = MAX_RESOURCES)
     )]
     pub resources_per_replica: Option<BTreeMap<String, Value>>,
     /// One replica for this many objects of an input, by its name in spec.inputs, such as pods: 1000.
-    /// The number must be above 0, and may be fractional.
+    /// The number must be above 0, and may be fractional. If the input counts the target's own pods,
+    /// it must be above 1.
     #[schemars(with = "Option<InputTerms>")]
     pub inputs_per_replica: Option<BTreeMap<String, f64>>,
     /// With several terms, whether to take the largest (Max, the default), the smallest (Min) or
@@ -87,10 +91,10 @@ pub struct Linear {
     "message": "give coresToReplicas or nodesToReplicas a rung, or use inputsToReplicas",
 }]))]
 pub struct Ladder {
-    /// Rungs of [cores, replicas], in any order.
+    /// Rungs of [cores, replicas], in any order. At most 2048.
     #[schemars(with = "Option<Rungs>")]
     pub cores_to_replicas: Option<Vec<Vec<i64>>>,
-    /// Rungs of [nodes, replicas], in any order.
+    /// Rungs of [nodes, replicas], in any order. At most 2048.
     #[schemars(with = "Option<Rungs>")]
     pub nodes_to_replicas: Option<Vec<Vec<i64>>>,
     /// Rungs of [objects, replicas] for each input, by its name in spec.inputs, such as
@@ -112,11 +116,16 @@ struct InputRungs(#[schemars(schema_with = "input_rungs")] ());
 struct Quantity(#[schemars(schema_with = "quantity")] ());
 
 fn rungs(_: &mut SchemaGenerator) -> Schema {
+    // The API server prices a loop by the longest list that it could get, so this one is a literal.
+    let indexes = Vec::from_iter((0..MAX_COMPARED_RUNGS).map(|index| index.to_string())).join(",");
     json_schema!({
         "type": "array",
         "maxItems": MAX_RUNGS,
         "x-kubernetes-validations": [{
-            "rule": "self.all(a, self.exists_one(b, a[0] == b[0]))",
+            "rule": format!(
+                "size(self) > {MAX_COMPARED_RUNGS} || [{indexes}].all(i, i >= size(self) || \
+                 self.exists_one(rung, rung[0] == self[i][0]))"
+            ),
             "message": "two rungs have the same threshold; keep one",
         }],
         "items": {

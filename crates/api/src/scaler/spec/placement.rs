@@ -4,7 +4,7 @@ use scaling_core::MAX_REPLICAS;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{MAX_TAINTS, Selector};
+use crate::spec::{MAX_KEY_LENGTH, MAX_LABEL_LENGTH, MAX_TAINTS, Selector};
 
 /// Keeps enough replicas for every zone. The zones are the values of a label on the nodes that pass
 /// nodes.selector and nodes.excludeTaints, whether they are Ready or not. This only sets the count:
@@ -18,7 +18,7 @@ use crate::spec::{MAX_TAINTS, Selector};
 pub struct Zones {
     /// The node label that names the zone. Defaults to topology.kubernetes.io/zone. If no node has
     /// it, there is one zone.
-    #[schemars(length(min = 1))]
+    #[schemars(length(min = 1, max = MAX_KEY_LENGTH))]
     pub label: Option<String>,
     /// The replica count is at least this many times the number of zones. It applies at once.
     #[schemars(range(min = 1, max = MAX_REPLICAS))]
@@ -29,15 +29,16 @@ pub struct Zones {
 }
 
 /// Recommend no more pods than the nodes can take: (nodes - spareNodes) * replicasPerNode, and at
-/// least 1. A cordoned or NotReady node gives no room for more pods, but pods that are running on
-/// one are kept.
+/// least 1. A node that is cordoned, NotReady or about to be removed by Cluster Autoscaler or Karpenter
+/// gives no room for more pods, but pods that are running on one are kept.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PlacementLimit {
     /// The nodes on which the pods may run. By default all, whatever nodes.selector says.
     pub selector: Option<Selector>,
     /// The pods' tolerations. A node is left out if it has a NoSchedule or NoExecute taint that they
-    /// do not cover. Taints under node.kubernetes.io/ make no difference.
+    /// do not cover. Taints under node.kubernetes.io/ make no difference, nor do those with which Cluster
+    /// Autoscaler and Karpenter mark a node for removal.
     #[schemars(length(max = MAX_TAINTS))]
     pub tolerations: Option<Vec<Toleration>>,
     /// How many of the pods one node can take. Defaults to 1.
@@ -54,11 +55,13 @@ pub struct PlacementLimit {
 #[serde(rename_all = "camelCase")]
 pub struct Toleration {
     /// The taint's key. If empty, operator must be Exists, and every key is tolerated.
+    #[schemars(length(max = MAX_KEY_LENGTH))]
     pub key: Option<String>,
     /// Equal (the default) compares the value; Exists tolerates any value.
     #[schemars(extend("enum" = ["", "Equal", "Exists"]))]
     pub operator: Option<String>,
     /// The taint's value, for operator Equal.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub value: Option<String>,
     /// NoSchedule, PreferNoSchedule or NoExecute. If empty, every effect.
     #[schemars(extend("enum" = ["", "NoSchedule", "PreferNoSchedule", "NoExecute"]))]

@@ -59,7 +59,7 @@ fn event() -> impl Strategy<Value = Event> {
 
 fn filter() -> impl Strategy<Value = NodeFilter> {
     let selector = || {
-        let a = || ["a".to_owned()].into();
+        let a = || ["a"].into_iter().collect();
         let requirements =
             vec![Requirement::In(a()), Requirement::NotIn(a()), Requirement::DoesNotExist];
         option::of(select(requirements))

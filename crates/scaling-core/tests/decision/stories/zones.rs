@@ -103,7 +103,7 @@ fn a_zone_whose_last_node_fails_and_is_deleted_counts_for_a_minute() {
 #[test]
 fn nodes_that_the_selector_leaves_out_bring_no_zone() {
     let mut filter = by_zone();
-    let not_the_first = Requirement::NotIn(["0".into()].into());
+    let not_the_first = Requirement::NotIn(["0"].into_iter().collect());
     filter.selector = [(ZONE_LABEL.into(), not_the_first)].into_iter().collect();
     assert_eq!(Cluster::at_rest(zoned(one_per_node(), 5, false), filter, 6).replicas, 10);
 }
