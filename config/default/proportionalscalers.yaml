@@ -39,6 +39,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="ScalingLimited")].reason
+      name: Limit
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -134,6 +137,9 @@ spec:
                           How small a change of the cluster's size to ignore, as a fraction below 1.
                           Defaults to 0. 0.05, "0.05" and 50m all mean 5%.
                         exclusiveMaximum: true
+                        maxItems: 0
+                        maxLength: 63
+                        maxProperties: 0
                         maximum: 1.0
                         minimum: 0.0
                         pattern: >-
@@ -201,6 +207,9 @@ spec:
                           How small a change of the cluster's size to ignore, as a fraction below 1.
                           Defaults to 0. 0.05, "0.05" and 50m all mean 5%.
                         exclusiveMaximum: true
+                        maxItems: 0
+                        maxLength: 63
+                        maxProperties: 0
                         maximum: 1.0
                         minimum: 0.0
                         pattern: >-
@@ -246,29 +255,36 @@ spec:
                       description: Only objects whose labels match count. By default all do.
                       properties:
                         matchExpressions:
-                          description: Further requirements, all of which must hold.
+                          description: Further requirements, all of which must hold. At most 256.
                           items:
                             properties:
                               key:
                                 description: The label's key.
+                                maxLength: 317
                                 type: string
                               operator:
                                 description: In, NotIn, Exists or DoesNotExist.
+                                maxLength: 63
                                 type: string
                               values:
-                                description: At least one value for In and NotIn, and none otherwise.
+                                description: From 1 to 5000 values for In and NotIn, and none otherwise.
                                 items:
+                                  maxLength: 63
                                   type: string
+                                maxItems: 5000
                                 type: array
                             required:
                             - key
                             - operator
                             type: object
+                          maxItems: 256
                           type: array
                         matchLabels:
                           additionalProperties:
+                            maxLength: 63
                             type: string
-                          description: Labels that must be present, with these values.
+                          description: Labels that must be present, with these values. At most 256.
+                          maxProperties: 256
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
@@ -289,7 +305,7 @@ spec:
                   here.
                 properties:
                   coresToReplicas:
-                    description: Rungs of [cores, replicas], in any order.
+                    description: Rungs of [cores, replicas], in any order. At most 2048.
                     items:
                       items:
                         format: int64
@@ -301,11 +317,13 @@ spec:
                       x-kubernetes-validations:
                       - message: a rung is [threshold, replicas], with at most 1000000 replicas
                         rule: size(self) == 2 && self[1] <= 1000000
-                    maxItems: 256
+                    maxItems: 2048
                     type: array
                     x-kubernetes-validations:
                     - message: two rungs have the same threshold; keep one
-                      rule: self.all(a, self.exists_one(b, a[0] == b[0]))
+                      rule: >-
+                        size(self) > 64 ||
+                        [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59,60,61,62,63].all(i, i >= size(self) || self.exists_one(rung, rung[0] == self[i][0]))
                   includeUnschedulableNodes:
                     default: false
                     description: If true, cordoned and NotReady nodes count too.
@@ -323,17 +341,19 @@ spec:
                         x-kubernetes-validations:
                         - message: a rung is [threshold, replicas], with at most 1000000 replicas
                           rule: size(self) == 2 && self[1] <= 1000000
-                      maxItems: 256
+                      maxItems: 2048
                       minItems: 1
                       type: array
                       x-kubernetes-validations:
                       - message: two rungs have the same threshold; keep one
-                        rule: self.all(a, self.exists_one(b, a[0] == b[0]))
+                        rule: >-
+                          size(self) > 64 ||
+                          [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59,60,61,62,63].all(i, i >= size(self) || self.exists_one(rung, rung[0] == self[i][0]))
                     description: "Rungs of [objects, replicas] for each input, by its name in spec.inputs, such as routes: [[0, 2], [500, 4]]."
                     maxProperties: 4
                     type: object
                   nodesToReplicas:
-                    description: Rungs of [nodes, replicas], in any order.
+                    description: Rungs of [nodes, replicas], in any order. At most 2048.
                     items:
                       items:
                         format: int64
@@ -345,11 +365,13 @@ spec:
                       x-kubernetes-validations:
                       - message: a rung is [threshold, replicas], with at most 1000000 replicas
                         rule: size(self) == 2 && self[1] <= 1000000
-                    maxItems: 256
+                    maxItems: 2048
                     type: array
                     x-kubernetes-validations:
                     - message: two rungs have the same threshold; keep one
-                      rule: self.all(a, self.exists_one(b, a[0] == b[0]))
+                      rule: >-
+                        size(self) > 64 ||
+                        [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49,50,51,52,53,54,55,56,57,58,59,60,61,62,63].all(i, i >= size(self) || self.exists_one(rung, rung[0] == self[i][0]))
                 type: object
                 x-kubernetes-validations:
                 - message: give coresToReplicas or nodesToReplicas a rung, or use inputsToReplicas
@@ -393,7 +415,7 @@ spec:
                       exclusiveMinimum: true
                       minimum: 0.0
                       type: number
-                    description: "One replica for this many objects of an input, by its name in spec.inputs, such as pods: 1000. The number must be above 0, and may be fractional."
+                    description: "One replica for this many objects of an input, by its name in spec.inputs, such as pods: 1000. The number must be above 0, and may be fractional. If the input counts the target's own pods, it must be above 1."
                     maxProperties: 4
                     type: object
                   max:
@@ -427,7 +449,7 @@ spec:
                       minimum: 0.0
                       pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
                       x-kubernetes-int-or-string: true
-                    description: "One replica for this quantity of an allocatable resource, such as memory: 512Gi or nvidia.com/gpu: 8. Write a fraction as 500m or \"0.5\"; 0 is unused. The resource pods is the room that nodes have for pods; to count the pods themselves, use inputsPerReplica."
+                    description: "One replica for this quantity of an allocatable resource, such as memory: 512Gi or nvidia.com/gpu: 8. Write a fraction as 500m or \"0.5\"; 0 is unused. The resource pods is the room that nodes have for pods; to count the pods themselves, use inputsPerReplica. A name with no \"/\" must be one of Kubernetes' own. A virtual node has no resources."
                     maxProperties: 8
                     type: object
                   scaleToZero:
@@ -484,10 +506,12 @@ spec:
                           type: string
                         key:
                           description: The taint's key. If absent, any key.
+                          maxLength: 317
                           minLength: 1
                           type: string
                         value:
                           description: The taint's value. If absent, any value.
+                          maxLength: 63
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -499,29 +523,36 @@ spec:
                     description: Only nodes whose labels match count.
                     properties:
                       matchExpressions:
-                        description: Further requirements, all of which must hold.
+                        description: Further requirements, all of which must hold. At most 256.
                         items:
                           properties:
                             key:
                               description: The label's key.
+                              maxLength: 317
                               type: string
                             operator:
                               description: In, NotIn, Exists or DoesNotExist.
+                              maxLength: 63
                               type: string
                             values:
-                              description: At least one value for In and NotIn, and none otherwise.
+                              description: From 1 to 5000 values for In and NotIn, and none otherwise.
                               items:
+                                maxLength: 63
                                 type: string
+                              maxItems: 5000
                               type: array
                           required:
                           - key
                           - operator
                           type: object
+                        maxItems: 256
                         type: array
                       matchLabels:
                         additionalProperties:
+                          maxLength: 63
                           type: string
-                        description: Labels that must be present, with these values.
+                        description: Labels that must be present, with these values. At most 256.
+                        maxProperties: 256
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
@@ -544,6 +575,7 @@ spec:
                       until you remove it. A pin whose time has passed does nothing, so set this again,
                       or to null, when you pin again.
                     format: date-time
+                    maxLength: 63
                     type: string
                     x-kubernetes-validations:
                     - message: is too far ahead; for a pin with no end, set until to null
@@ -552,7 +584,7 @@ spec:
                 - replicas
                 type: object
               placementLimit:
-                description: "Recommend no more pods than the nodes can take: (nodes - spareNodes) * replicasPerNode, and at least 1. A cordoned or NotReady node gives no room for more pods, but pods that are running on one are kept."
+                description: "Recommend no more pods than the nodes can take: (nodes - spareNodes) * replicasPerNode, and at least 1. A node that is cordoned, NotReady or about to be removed by Cluster Autoscaler or Karpenter gives no room for more pods, but pods that are running on one are kept."
                 properties:
                   replicasPerNode:
                     default: 1
@@ -567,29 +599,36 @@ spec:
                       says.
                     properties:
                       matchExpressions:
-                        description: Further requirements, all of which must hold.
+                        description: Further requirements, all of which must hold. At most 256.
                         items:
                           properties:
                             key:
                               description: The label's key.
+                              maxLength: 317
                               type: string
                             operator:
                               description: In, NotIn, Exists or DoesNotExist.
+                              maxLength: 63
                               type: string
                             values:
-                              description: At least one value for In and NotIn, and none otherwise.
+                              description: From 1 to 5000 values for In and NotIn, and none otherwise.
                               items:
+                                maxLength: 63
                                 type: string
+                              maxItems: 5000
                               type: array
                           required:
                           - key
                           - operator
                           type: object
+                        maxItems: 256
                         type: array
                       matchLabels:
                         additionalProperties:
+                          maxLength: 63
                           type: string
-                        description: Labels that must be present, with these values.
+                        description: Labels that must be present, with these values. At most 256.
+                        maxProperties: 256
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
@@ -603,7 +642,8 @@ spec:
                   tolerations:
                     description: >-
                       The pods' tolerations. A node is left out if it has a NoSchedule or NoExecute
-                      taint that they do not cover. Taints under node.kubernetes.io/ make no difference.
+                      taint that they do not cover. Taints under node.kubernetes.io/ make no difference,
+                      nor do those with which Cluster Autoscaler and Karpenter mark a node for removal.
                     items:
                       properties:
                         effect:
@@ -616,6 +656,7 @@ spec:
                           type: string
                         key:
                           description: The taint's key. If empty, operator must be Exists, and every key is tolerated.
+                          maxLength: 317
                           type: string
                         operator:
                           description: Equal (the default) compares the value; Exists tolerates any value.
@@ -633,6 +674,7 @@ spec:
                           type: integer
                         value:
                           description: The taint's value, for operator Equal.
+                          maxLength: 63
                           type: string
                       type: object
                     maxItems: 32
@@ -745,6 +787,7 @@ spec:
                     description: >-
                       The node label that names the zone. Defaults to topology.kubernetes.io/zone. If
                       no node has it, there is one zone.
+                    maxLength: 317
                     minLength: 1
                     type: string
                   minReplicasPerZone:
@@ -789,6 +832,7 @@ spec:
                   The number of the target's pods that are available, copied from its status.
                   Only a Deployment, StatefulSet, ReplicaSet or ReplicationController has this figure.
                 format: int32
+                minimum: 0.0
                 type: integer
               conditions:
                 description: >-
@@ -800,9 +844,11 @@ spec:
                     lastTransitionTime:
                       description: When the status last changed between True and False.
                       format: date-time
+                      maxLength: 63
                       type: string
                     message:
                       description: The cause, and how to fix it.
+                      maxLength: 65536
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this condition describes.
@@ -810,12 +856,15 @@ spec:
                       type: integer
                     reason:
                       description: The cause, in one word.
+                      maxLength: 63
                       type: string
                     status:
                       description: True or False.
+                      maxLength: 63
                       type: string
                     type:
                       description: Ready, ScalingLimited or Stalled.
+                      maxLength: 63
                       type: string
                   required:
                   - lastTransitionTime
@@ -825,6 +874,7 @@ spec:
                   - status
                   - type
                   type: object
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -838,12 +888,14 @@ spec:
                   The replica count that the target asks for. For an HPA or a ScaledObject this
                   is its floor (minReplicas or minReplicaCount), and not the number of pods.
                 format: int32
+                minimum: 0.0
                 type: integer
               desiredReplicas:
                 description: >-
                   The replica count that the target should have now. It differs from
                   recommendedReplicas while something, such as a stabilization window, holds the count back.
                 format: int32
+                minimum: 0.0
                 type: integer
               excludedNodes:
                 description: How many nodes do not count. Each is listed under the first cause that applies.
@@ -871,6 +923,7 @@ spec:
                 type: object
               explanation:
                 description: How the replica count was worked out, and what holds it back.
+                maxLength: 65536
                 type: string
               history:
                 description: >-
@@ -884,17 +937,21 @@ spec:
                   format: int64
                   type: integer
                 description: The number of objects that each of spec.inputs counts, by name.
+                maxProperties: 4
                 type: object
               lastScaleTime:
                 description: When the scaler last changed the target's count.
                 format: date-time
+                maxLength: 63
                 type: string
               mode:
                 description: "The formula in use: linear or ladder."
+                maxLength: 63
                 type: string
               nextChangeTime:
                 description: "When the count will next change if the cluster stays as it is: when a stabilization window, a rate period or the pin ends, or when a schedule starts or ends."
                 format: date-time
+                maxLength: 63
                 type: string
               nodes:
                 description: The number of nodes that count.
@@ -916,16 +973,20 @@ spec:
                   The replica count that suits the cluster's size, within all minimums and
                   maximums. It ignores spec.behavior.
                 format: int32
+                minimum: 0.0
                 type: integer
               resources:
                 additionalProperties:
+                  maxLength: 63
                   type: string
                 description: >-
                   The sum of each resource in linear.resourcesPerReplica over the nodes that
                   count.
+                maxProperties: 8
                 type: object
               target:
                 description: The target, as kind/name.
+                maxLength: 317
                 type: string
               zones:
                 description: >-

@@ -52,7 +52,7 @@ fn no_size_gives_the_sizes_at_which_the_count_changes() {
         ),
         (
             "linear: {coresPerReplica: 8, nodesPerReplica: 2, combine: Min, max: 2}",
-            "CORES REPLICAS (assumes nodes: ample); 0-8 1; 9 or more 2; \
+            "CORES REPLICAS (assumes nodes: ample); 1-8 1; 9 or more 2; \
              NODES REPLICAS (assumes cores: ample); 1-2 1; 3 or more 2; ",
         ),
         (

@@ -47,7 +47,9 @@ fn an_unreadable_scaler_affects_no_other() {
 fn a_scaler_that_is_nested_too_deeply_to_parse_affects_no_other() {
     // Its own, with no audit log, which would be as hard to parse.
     let cluster = Cluster::start();
-    cluster.install_crd(BINARY);
+    // The first release's CRD took a map for a tolerance.
+    let crd = testbed::succeed(std::process::Command::new(BINARY).arg("crd"), "");
+    cluster.apply_crds(&crd.replace("maxProperties: 0", "maxProperties: 1"));
     let scene = Scene::within(&cluster, "nested", 2);
     let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
     // The replies are as deep, so they are not parsed here.

@@ -633,29 +633,36 @@ spec:
                       description: Only objects whose labels match count. By default all do.
                       properties:
                         matchExpressions:
-                          description: Further requirements, all of which must hold.
+                          description: Further requirements, all of which must hold. At most 256.
                           items:
                             properties:
                               key:
                                 description: The label's key.
+                                maxLength: 317
                                 type: string
                               operator:
                                 description: In, NotIn, Exists or DoesNotExist.
+                                maxLength: 63
                                 type: string
                               values:
-                                description: At least one value for In and NotIn, and none otherwise.
+                                description: From 1 to 5000 values for In and NotIn, and none otherwise.
                                 items:
+                                  maxLength: 63
                                   type: string
+                                maxItems: 5000
                                 type: array
                             required:
                             - key
                             - operator
                             type: object
+                          maxItems: 256
                           type: array
                         matchLabels:
                           additionalProperties:
+                            maxLength: 63
                             type: string
-                          description: Labels that must be present, with these values.
+                          description: Labels that must be present, with these values. At most 256.
+                          maxProperties: 256
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
@@ -690,10 +697,12 @@ spec:
                           type: string
                         key:
                           description: The taint's key. If absent, any key.
+                          maxLength: 317
                           minLength: 1
                           type: string
                         value:
                           description: The taint's value. If absent, any value.
+                          maxLength: 63
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -705,29 +714,36 @@ spec:
                     description: Only nodes whose labels match count.
                     properties:
                       matchExpressions:
-                        description: Further requirements, all of which must hold.
+                        description: Further requirements, all of which must hold. At most 256.
                         items:
                           properties:
                             key:
                               description: The label's key.
+                              maxLength: 317
                               type: string
                             operator:
                               description: In, NotIn, Exists or DoesNotExist.
+                              maxLength: 63
                               type: string
                             values:
-                              description: At least one value for In and NotIn, and none otherwise.
+                              description: From 1 to 5000 values for In and NotIn, and none otherwise.
                               items:
+                                maxLength: 63
                                 type: string
+                              maxItems: 5000
                               type: array
                           required:
                           - key
                           - operator
                           type: object
+                        maxItems: 256
                         type: array
                       matchLabels:
                         additionalProperties:
+                          maxLength: 63
                           type: string
-                        description: Labels that must be present, with these values.
+                        description: Labels that must be present, with these values. At most 256.
+                        maxProperties: 256
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
@@ -795,9 +811,11 @@ spec:
                     lastTransitionTime:
                       description: When the status last changed between True and False.
                       format: date-time
+                      maxLength: 63
                       type: string
                     message:
                       description: The cause, and how to fix it.
+                      maxLength: 65536
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this condition describes.
@@ -805,12 +823,15 @@ spec:
                       type: integer
                     reason:
                       description: The cause, in one word.
+                      maxLength: 63
                       type: string
                     status:
                       description: True or False.
+                      maxLength: 63
                       type: string
                     type:
                       description: Ready, ScalingLimited or Stalled.
+                      maxLength: 63
                       type: string
                   required:
                   - lastTransitionTime
@@ -859,6 +880,7 @@ spec:
               lastResizeTime:
                 description: When the resizer last changed the target's pod template.
                 format: date-time
+                maxLength: 63
                 type: string
               memory:
                 description: "For kubectl get: the sum of the memory requests in current, or of its memory limits if it has no such request."
@@ -879,6 +901,7 @@ spec:
                   When the resizer will next change the pod template, if the cluster stays as it
                   is.
                 format: date-time
+                maxLength: 63
                 type: string
               nodes:
                 description: The number of nodes that count. Cordoned and NotReady nodes count too.

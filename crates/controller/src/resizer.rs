@@ -51,8 +51,8 @@ impl Kind for Resizer {
         sources: &Sources,
         trigger: &Trigger,
     ) -> Result<(Arc<Spec>, Feeds), Invalid> {
-        let mut spec = Spec::parse(serde_json::from_str(raw.get()).unwrap_or_default())
-            .map_err(|error| Invalid::new(error, raw, "targetRef"))?;
+        let mut spec =
+            Spec::from_raw(raw).map_err(|error| Invalid::new(error, raw, "targetRef"))?;
         let needs = Needs {
             // It is moved out, so that objects with equal filters share one copy.
             nodes: mem::take(&mut spec.filter),

@@ -52,8 +52,8 @@ impl Kind for Scaler {
         sources: &Sources,
         trigger: &Trigger,
     ) -> Result<(Arc<Spec>, Feeds), Invalid> {
-        let mut spec = Spec::parse(serde_json::from_str(raw.get()).unwrap_or_default())
-            .map_err(|error| Invalid::new(error, raw, "scaleTargetRef"))?;
+        let mut spec =
+            Spec::from_raw(raw).map_err(|error| Invalid::new(error, raw, "scaleTargetRef"))?;
         // The filter is moved out, so that objects with equal filters share one copy.
         let (nodes, spec) = (mem::take(&mut spec.filter), Arc::new(spec));
         let gauged = spec.clone();

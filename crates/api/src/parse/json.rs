@@ -13,7 +13,8 @@ const MAX_SPEC_KIB: usize = 64;
 
 pub(crate) fn from_raw(spec: &RawValue) -> Result<Value, InvalidSpec> {
     check_length(spec.get())?;
-    FieldPath::spec().check(serde_json::from_str(spec.get()))
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(spec.get()))
+        .map_err(misfit)
 }
 
 /// Reads the `spec` of a `K`, naming the field that does not fit.
@@ -33,10 +34,14 @@ where
     let read = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(spec, &mut note));
     // A misspelt field is the cause of the missing one.
     first_unknown.map_or(Ok(()), Err)?;
-    read.map_err(|error| match error.path().to_string().as_str() {
+    read.map_err(misfit)
+}
+
+fn misfit(error: serde_path_to_error::Error<serde_json::Error>) -> InvalidSpec {
+    match error.path().to_string().as_str() {
         "." => FieldPath::spec().invalid(error.inner()),
         path => FieldPath::spec().child(path).invalid(error.inner()),
-    })
+    }
 }
 
 fn check_length(json: &str) -> Result<(), InvalidSpec> {

@@ -69,7 +69,7 @@ impl report::Status for Status {
     const NOTHING_HELD: &str = "nothing holds a value back";
 
     fn from_raw(stored: &RawValue) -> Self {
-        Self::read(&serde_json::from_str(stored.get()).unwrap_or_default())
+        Self::from_raw(stored)
     }
 
     fn conditions(&self) -> &[Condition] {
