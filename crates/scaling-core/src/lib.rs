@@ -44,6 +44,7 @@ mod bounds;
 mod calendar;
 mod decision;
 mod explain;
+pub mod fit;
 mod formula;
 mod history;
 mod invalid;
