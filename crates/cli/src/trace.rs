@@ -14,6 +14,7 @@ mod time;
 use std::io::{BufReader, Read};
 
 use anyhow::{Context, ensure};
+use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::{SignedDuration, Timestamp};
 use scaling_core::ClusterSize;
@@ -48,7 +49,11 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub(crate) fn read(input: impl Read, layout: &Layout) -> anyhow::Result<Self> {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(Some(UTF_8))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(input);
         let mut input = text.take((MAX_MEBIBYTES << 20) + 1);
         let mut head = Vec::new();
         input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;

@@ -3,7 +3,7 @@
 use std::{io::Read, iter, ops::Range};
 
 use anyhow::{Context, bail, ensure};
-use csv::ByteRecord;
+use csv::StringRecord;
 
 use super::{
     header::{Header, cell},
@@ -35,8 +35,8 @@ pub(super) fn read(head: &[u8], rest: impl Read, layout: &Layout) -> anyhow::Res
 
     // Rows such as `1/2/2027` wait here until a later one has shown how to read them.
     let (mut undecided, mut undecided_bytes) = (Vec::new(), 0);
-    let (mut record, mut rows, mut line) = (ByteRecord::new(), 0, header.lines);
-    while reader.read_byte_record(&mut record)? {
+    let (mut record, mut rows, mut line) = (StringRecord::new(), 0, header.lines);
+    while reader.read_record(&mut record)? {
         let (previous, position) = (line, reader.position());
         // The reader counts only line feeds as lines.
         line = header.lines + (position.line() - 1).max(position.record());
@@ -48,7 +48,7 @@ pub(super) fn read(head: &[u8], rest: impl Read, layout: &Layout) -> anyhow::Res
         reader.get_mut().set_limit(MAX_ROW_MEBIBYTES << 20);
         let (_, unread_line_end) = reader.get_ref().get_ref().get_ref();
         ensure!(
-            !(unread_line_end.is_empty() && record.as_slice().ends_with(&line_end)),
+            !(unread_line_end.is_empty() && record.as_slice().as_bytes().ends_with(&line_end)),
             "line {}: a quote opens and is never closed",
             previous + 1,
         );
@@ -67,7 +67,7 @@ pub(super) fn read(head: &[u8], rest: impl Read, layout: &Layout) -> anyhow::Res
         match table.add(&record, line) {
             Err(error) if error.is::<Ambiguous>() && undecided_bytes < MAX_UNDECIDED_BYTES => {
                 // Not `clone`, which would copy a buffer as large as the longest row so far.
-                undecided.push((ByteRecord::from_iter(&record), line));
+                undecided.push((StringRecord::from_iter(&record), line));
                 undecided_bytes += 2 * (record.as_slice().len() + 8 * record.len()) + 128;
             }
             added => added.with_context(|| format!("line {line}"))?,
@@ -114,32 +114,31 @@ impl<'a> Table<'a> {
     }
 
     /// An empty row, a comment, or the header again where two exports were joined.
-    fn holds_no_data(&self, record: &ByteRecord) -> bool {
+    fn holds_no_data(&self, record: &StringRecord) -> bool {
         let time = cell(record, self.header.time);
-        same_name(&time, self.time_column)
-            || record.as_slice().starts_with(b"# ")
-            || (record.as_slice().starts_with(b"#") && record.len() < self.header.width)
+        same_name(time, self.time_column)
+            || record.as_slice().starts_with("# ")
+            || (record.as_slice().starts_with('#') && record.len() < self.header.width)
             || (time.is_empty() && is_blank_from(record, 0))
     }
 
     /// A quoted note may have several lines, but not one that has the shape of a row.
-    fn swallows_rows(&self, record: &ByteRecord) -> bool {
+    fn swallows_rows(&self, record: &StringRecord) -> bool {
         let Header { dialect, time, values, .. } = self.header;
-        let is_row = |line: &[u8]| {
-            let cells: Vec<_> = line.split(|&byte| byte == dialect.separator).collect();
+        let (separator, line_end) = (char::from(dialect.separator), char::from(dialect.line_end));
+        let is_row = |line: &str| {
+            let cells: Vec<_> = line.split(separator).collect();
             let has_digit = |&index: &usize| {
-                cells.get(index).is_some_and(|cell| cell.iter().any(u8::is_ascii_digit))
+                cells.get(index).is_some_and(|cell| cell.contains(|c: char| c.is_ascii_digit()))
             };
             has_digit(time) && values.iter().any(has_digit)
         };
-        record.as_slice().contains(&dialect.line_end)
-            && record
-                .iter()
-                .any(|cell| cell.split(|&byte| byte == dialect.line_end).skip(1).any(is_row))
+        record.as_slice().contains(line_end)
+            && record.iter().any(|cell| cell.split(line_end).skip(1).any(is_row))
     }
 
     /// Adds the whole row or, on an error, none of it.
-    fn add(&mut self, record: &ByteRecord, line: u32) -> anyhow::Result<()> {
+    fn add(&mut self, record: &StringRecord, line: u32) -> anyhow::Result<()> {
         let Header { width, time, values, .. } = self.header;
         ensure!(
             values.iter().all(|&index| index < record.len()) && is_blank_from(record, *width),
@@ -151,11 +150,11 @@ impl<'a> Table<'a> {
         self.values.clear();
         for (series, &index) in iter::zip(&self.series, values) {
             let text = cell(record, index);
-            let describe = || format!("{} in {}", quoted(&text), quoted(&series.column.name));
+            let describe = || format!("{} in {}", quoted(text), quoted(&series.column.name));
             let is_gap = GAPS.iter().any(|gap| text.eq_ignore_ascii_case(gap));
             let parse =
                 if series.column.measure.is_count() { Numbers::count } else { Numbers::amount };
-            let read = || parse(&mut self.numbers, &text);
+            let read = || parse(&mut self.numbers, text);
             match (!is_gap).then(read).transpose() {
                 Ok(value) => self.values.push(value),
                 // The other cells are still read, for what they show of the file's habits.
@@ -168,12 +167,12 @@ impl<'a> Table<'a> {
                 ),
             }
         }
-        let (millisecond, clock) = match self.times.read(&time, &mut self.numbers) {
+        let (millisecond, clock) = match self.times.read(time, &mut self.numbers) {
             Ok(read) => read,
             Err(bad @ (BadTime::AmbiguousDate | BadTime::AmbiguousNumber)) => {
-                bail!(Ambiguous(format!("{} is ambiguous: it {bad}", quoted(&time))))
+                bail!(Ambiguous(format!("{} is ambiguous: it {bad}", quoted(time))))
             }
-            Err(bad) => bail!("{} {bad}", quoted(&time)),
+            Err(bad) => bail!("{} {bad}", quoted(time)),
         };
         if let Some(doubt) = doubt {
             bail!(Ambiguous(doubt));
@@ -183,7 +182,7 @@ impl<'a> Table<'a> {
         ensure!(
             (*known == Clock::Relative) == (clock == Clock::Relative),
             "{} mixes bare seconds with dates or Unix times; write every time in one way",
-            quoted(&time),
+            quoted(time),
         );
         if clock == Clock::Local {
             *known = clock;
@@ -219,7 +218,7 @@ impl<'a> Table<'a> {
     }
 }
 
-fn is_blank_from(record: &ByteRecord, first: usize) -> bool {
+fn is_blank_from(record: &StringRecord, first: usize) -> bool {
     (first..record.len()).all(|index| cell(record, index).is_empty())
 }
 

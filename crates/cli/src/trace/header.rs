@@ -1,9 +1,9 @@
 //! Finds the header of a CSV trace, and with it the separator.
 
-use std::{borrow::Cow, io::Read};
+use std::io::Read;
 
 use anyhow::{Context, bail};
-use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
+use csv::{Reader, ReaderBuilder, StringRecord, Terminator};
 
 use super::{
     layout::{Column, Layout},
@@ -123,7 +123,7 @@ fn candidates(head: &[u8]) -> impl Iterator<Item = Candidate> {
             // Each line is a fresh start, as a title may leave a quote open. A name may wrap.
             let dialect = Dialect { separator, line_end };
             let mut reader = dialect.reader(&head[start..]);
-            let record = reader.byte_records().next()?.ok()?;
+            let record = reader.records().next()?.ok()?;
             let end = start + usize::try_from(reader.position().byte()).ok()?;
             let breaks = head[start..end - 1].iter().filter(|&&byte| byte == line_end).count();
             let names = (0..record.len()).map(|index| cell(&record, index).into()).collect();
@@ -133,13 +133,6 @@ fn candidates(head: &[u8]) -> impl Iterator<Item = Candidate> {
 }
 
 /// A cell without its padding, nor the quotes that a space after the separator leaves in it.
-pub(super) fn cell(record: &ByteRecord, index: usize) -> Cow<'_, str> {
-    fn trim(text: &str) -> &str {
-        text.trim_matches(|c: char| c.is_whitespace() || c == '"')
-    }
-    let bytes = record.get(index).unwrap_or_default();
-    match str::from_utf8(bytes) {
-        Ok(text) => trim(text).into(),
-        Err(_) => trim(&String::from_utf8_lossy(bytes)).to_owned().into(),
-    }
+pub(super) fn cell(record: &StringRecord, index: usize) -> &str {
+    record.get(index).unwrap_or_default().trim_matches(|c: char| c.is_whitespace() || c == '"')
 }
