@@ -33,7 +33,7 @@ fn one_install_sizes_three_workloads_and_prometheus_shows_them() {
     let on = json!({"enabled": true});
     let values = json!({"serviceMonitor": on, "prometheusRule": on, "dashboard": on});
     let rendered = chart.render(NAME, "kube-system", &values);
-    let prometheus = Prometheus::start(&cluster, &server, &scrape(&rendered, operator.address()));
+    let prometheus = Prometheus::start(&server, &scrape(&rendered, operator.address()));
 
     for (workload, replicas) in [(&coredns, 2), (&nginx, 20)] {
         cluster.await_replicas(workload, replicas);

@@ -48,6 +48,31 @@ fn it_grows_after_half_a_minute_and_shrinks_after_a_day() {
 }
 
 #[test]
+fn usage_is_held_against_the_request_and_the_limit() {
+    let mut limited: Value = serde_json::from_str(&resizer()).unwrap();
+    limited["spec"]["containers"][0]["limits"] =
+        json!({"memory": {"base": "800Mi"}, "cpu": {"base": 1}});
+    // The request is 535Mi until 1230 s, and then 667Mi.
+    let trace = "time,nodes,memory-used,cpu-used\n0,100,535Mi,0.5\n600,100,600Mi,1500m\n\
+        1200,126,600Mi,1\n2000,126,900Mi,1\n2100,126,500Mi,1\n3000,126,900Mi,1";
+    let case = Case::from_manifest(&limited.to_string(), trace);
+    let summary = case.json(&[])["summary"].take();
+    let seconds = |key: &str| summary[format!("seconds{key}")].clone();
+    assert_eq!(
+        ["MemoryAboveRequest", "MemoryAboveLimit", "CpuAboveLimit"].map(seconds),
+        [730, 100, 600]
+    );
+    assert_eq!(seconds("CpuAboveRequest"), Value::Null);
+    assert_eq!(summary["undamped"]["secondsMemoryAboveRequest"], 2100);
+    let text = case.succeed(&[]).stdout;
+    assert!(text.contains("Memory above its limit: 1m 40s\n"), "{text}");
+
+    case.assert_refused(&["--container", "proxy"], "no container \"proxy\", only server");
+    Case::from_manifest(&resizer(), trace)
+        .assert_warns(&[], "cannot show whether it would have been killed");
+}
+
+#[test]
 fn a_month_of_daily_swings_is_one_rollout() {
     let rows = (0..30 * 24 * 60).step_by(10).map(|minute| {
         let rise = (TAU * f64::from(minute) / 1440.0).sin();

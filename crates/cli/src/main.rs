@@ -1,10 +1,12 @@
 //! The `proportional-scaler` binary.
 
 mod autoscaler;
+mod fit;
 mod import;
 mod live;
 mod manifest;
 mod output;
+mod picture;
 mod plan;
 mod run;
 mod simulate;
@@ -38,6 +40,9 @@ enum Command {
     Plan(plan::Args),
     /// Replay a history of cluster size through a scaler or a resizer
     Simulate(Box<simulate::Args>),
+    /// Learn a resizer's formulas from what a workload really used
+    #[command(after_help = fit::EXAMPLES)]
+    Fit(Box<fit::Args>),
     /// Make scalers and resizers from the set-ups of older autoscalers
     #[command(after_help = import::EXAMPLES)]
     Import(import::Args),
@@ -55,6 +60,7 @@ fn main() -> ExitCode {
         Command::Crd { all } => print_crds(all),
         Command::Plan(args) => plan::run(&args),
         Command::Simulate(args) => simulate::run(&args),
+        Command::Fit(args) => fit::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Completions { shell } => print_completions(shell),
     };

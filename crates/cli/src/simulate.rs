@@ -13,13 +13,9 @@ mod setting;
 mod svg;
 mod sweep;
 mod timeline;
+mod usage;
 
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    path::Path,
-    slice,
-};
+use std::{fs, io::Write, slice};
 
 use anyhow::{Context, ensure};
 
@@ -30,12 +26,13 @@ use self::{
     scaler::ScalerModel,
     sweep::Combinations,
     timeline::Timeline,
+    usage::Usage,
 };
 use crate::{
     autoscaler::Spec,
     manifest,
     output::{self, Format},
-    trace::{Clock, Layout, Trace},
+    trace::{Clock, Trace},
 };
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -47,8 +44,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         (!args.sweep.is_empty()).then(|| Combinations::new(&args.sweep)).transpose()?;
     let autoscaler = args.choose(manifest::read_autoscalers(slice::from_ref(&args.file))?)?;
     let layout = args.layout(&autoscaler)?;
-    let mut trace = read_trace(&args.trace, &layout)
-        .with_context(|| output::printable(&manifest::source_name(&args.trace)))?;
+    let mut trace = Trace::open(&args.trace, &layout)?;
     if let Some(start) = args.start {
         trace.start_at(start)?;
     }
@@ -61,7 +57,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             replay(&model, &timeline, combinations, args)?;
         }
         Spec::Resizer(spec) => {
-            replay(&ResizerModel::new(&spec.policy, &trace), &timeline, combinations, args)?;
+            let usage = Usage::new(&spec.policy, args.container.as_deref(), &trace)?;
+            let model = ResizerModel::new(&spec.policy, &trace, &usage);
+            replay(&model, &timeline, combinations, args)?;
+            usage.notes.iter().for_each(output::warn);
         }
     }
     // Last, so that a long list of changes does not push them off the screen.
@@ -95,12 +94,4 @@ fn replay<M: Model>(
         Format::Text => report::write_text(out, timeline, model),
         Format::Json => report::write_json(out, model),
     })
-}
-
-fn read_trace(path: &Path, layout: &Layout) -> anyhow::Result<Trace> {
-    if manifest::is_stdin(path) {
-        Trace::read(io::stdin().lock(), layout)
-    } else {
-        Trace::read(File::open(path)?, layout)
-    }
 }

@@ -1,7 +1,8 @@
-//! A history of cluster size, read from CSV or from Prometheus' JSON.
+//! A history of cluster size, and of what a workload used, read from CSV or from Prometheus' JSON.
 
 mod csv;
 mod cursor;
+mod flags;
 mod header;
 mod layout;
 mod limits;
@@ -11,13 +12,17 @@ mod series;
 mod text;
 mod time;
 
-use std::io::{BufReader, Read};
+use std::{
+    fs::File,
+    io::{self, BufReader, Read},
+    path::Path,
+};
 
 use anyhow::{Context, ensure};
 use encoding_rs::UTF_8;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::{SignedDuration, Timestamp};
-use scaling_core::ClusterSize;
+use scaling_core::{ClusterSize, fit::Reading};
 
 use self::{
     cursor::Cursor,
@@ -25,9 +30,12 @@ use self::{
     series::{Readings, Series},
 };
 pub(crate) use self::{
+    flags::Flags,
     layout::{Column, Layout, Measure},
+    prometheus::Reply,
     time::Clock,
 };
+use crate::{manifest, output};
 
 /// The format and the header are looked for in this much of the input.
 const HEAD_BYTES: u64 = 64 * 1024;
@@ -36,6 +44,8 @@ const HEAD_BYTES: u64 = 64 * 1024;
 pub(crate) struct Trace {
     /// Each has a point at or before `first`.
     series: Vec<Series>,
+    /// What is measured of the workload. These keep every point, and do not bound the trace.
+    workload: Vec<Series>,
     /// Milliseconds, as the input counts them.
     first: i64,
     start: Timestamp,
@@ -48,7 +58,17 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn read(input: impl Read, layout: &Layout) -> anyhow::Result<Self> {
+    /// `-` is standard input.
+    pub(crate) fn open(path: &Path, layout: &Layout) -> anyhow::Result<Self> {
+        let trace = if manifest::is_stdin(path) {
+            Self::read(io::stdin().lock(), layout)
+        } else {
+            File::open(path).map_err(Into::into).and_then(|file| Self::read(file, layout))
+        };
+        trace.with_context(|| output::printable(&manifest::source_name(path)))
+    }
+
+    fn read(input: impl Read, layout: &Layout) -> anyhow::Result<Self> {
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(UTF_8))
             .bom_override(true)
@@ -97,6 +117,16 @@ impl Trace {
         })
     }
 
+    /// A column's values, or none if the trace lacks it. A size is given only where it changes.
+    pub(crate) fn readings(&self, measure: &Measure) -> Vec<Reading> {
+        let points = self.series_of(measure).into_iter().flat_map(|series| &series.points);
+        let readings = points.filter_map(|point| {
+            let elapsed = SignedDuration::from_millis(point.millisecond - self.first);
+            Some(Reading { at: self.start.checked_add(elapsed).ok()?, amount: point.value })
+        });
+        readings.collect()
+    }
+
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         Cursor::new(&self.series, self.first, self.start, self.end)
     }
@@ -107,9 +137,10 @@ impl Trace {
         size
     }
 
-    /// At how many instants the size changes.
+    /// At how many instants the size changes, and how many readings of usage there are.
     pub(crate) fn changes(&self) -> usize {
-        let (mut cursor, mut size, mut changes) = (self.cursor(), ClusterSize::default(), 0);
+        let (mut cursor, mut size) = (self.cursor(), ClusterSize::default());
+        let mut changes = self.workload.iter().map(|series| series.points.len()).sum();
         loop {
             cursor.update(&mut size);
             if cursor.wait(None).is_last {
@@ -132,7 +163,7 @@ impl Trace {
     }
 
     fn series_of(&self, measure: &Measure) -> Option<&Series> {
-        self.series.iter().find(|series| series.column.measure == *measure)
+        self.series.iter().chain(&self.workload).find(|series| series.column.measure == *measure)
     }
 
     fn assemble(readings: Readings) -> anyhow::Result<Self> {
@@ -142,6 +173,9 @@ impl Trace {
         for series in &mut series {
             series.check_and_sort(place)?;
             hole = hole.or_else(|| series.hole(place));
+        }
+        let workload = series.extract_if(.., |series| !series.column.measure.is_size()).collect();
+        for series in &mut series {
             let (from, to) = series.keep_changes()?;
             (earliest, first, last) = (earliest.min(from), first.max(from), last.max(to));
         }
@@ -156,6 +190,6 @@ impl Trace {
             let skipped = start.duration_since(earliest);
             notes.push(format!("the first {skipped:#} are left out, as a column has no value yet"));
         }
-        Ok(Self { series, first, start, end, clock, is_filtered, notes })
+        Ok(Self { series, workload, first, start, end, clock, is_filtered, notes })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use scaling_core::{Dimension, MAX_REPLICAS};
 
 use super::setting::Choices;
@@ -11,7 +11,7 @@ use crate::{
     autoscaler::Autoscaler,
     manifest,
     output::Format,
-    trace::{Column, Layout, Measure},
+    trace::{self, Column, Layout, Measure},
 };
 
 /// How many names a message lists.
@@ -28,7 +28,8 @@ pub(crate) struct Args {
     /// The one to replay, if the manifest has several; KIND is scaler or resizer
     #[arg(long, value_name = "[KIND:][NAMESPACE/]NAME")]
     pub(super) name: Option<String>,
-    /// CSV with the columns time, nodes and cores, or a Prometheus range query's JSON; - is standard input
+    /// CSV with the columns time, nodes and cores, or a Prometheus range query's JSON; - is standard input. A
+    /// resizer is also compared with the columns memory-used and cpu-used, if they are there
     #[arg(long, value_name = "FILE")]
     pub(super) trace: PathBuf,
     /// A scaler's replica count at the start [default: the recommendation for the first row]
@@ -37,18 +38,11 @@ pub(crate) struct Args {
     /// How many zones the nodes are in, for spec.zones [default: the column zones]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub(super) zones: Option<u32>,
-    /// The CSV column of times [default: time]
+    /// The container whose usage the trace holds, if the resizer has several [default: the first by name]
     #[arg(long, value_name = "NAME")]
-    pub(super) time_column: Option<String>,
-    /// The CSV column or Prometheus series that counts nodes [default: nodes]
-    #[arg(long, value_name = "NAME")]
-    pub(super) nodes_column: Option<String>,
-    /// The CSV column or Prometheus series that sums allocatable cores [default: cores]
-    #[arg(long, value_name = "NAME")]
-    pub(super) cores_column: Option<String>,
-    /// The zone of times that have no offset, and of times shown, such as Asia/Tokyo [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = TimeZone::get)]
-    pub(super) time_zone: Option<TimeZone>,
+    pub(super) container: Option<String>,
+    #[command(flatten)]
+    pub(super) columns: trace::Flags,
     /// Move the trace so that it begins at this instant, such as 2027-03-01T09:00:00+09:00
     #[arg(long, value_name = "TIME")]
     pub(super) start: Option<Timestamp>,
@@ -109,22 +103,19 @@ impl Args {
         let can_spare_nodes = !spec.depends_on_nodes()
             && (dimensions.contains(&Dimension::Cores)
                 || !dimensions.is_empty() && dimensions.iter().all(|d| d.input().is_some()));
-        let nodes = Column::new(Measure::Nodes, self.nodes_column.as_deref());
-        let mut columns = vec![nodes.optional_if(can_spare_nodes)];
-        columns.extend(dimensions.into_iter().filter_map(|dimension| match dimension.into() {
-            Measure::Nodes => None,
-            Measure::Cores => Some(Column::new(Measure::Cores, self.cores_column.as_deref())),
-            other => Some(Column::new(other, None)),
-        }));
+        let column = |measure| self.columns.column(measure);
+        let mut columns = vec![column(Measure::Nodes).optional_if(can_spare_nodes)];
+        let others = dimensions.into_iter().filter(|dimension| *dimension != Dimension::Nodes);
+        columns.extend(others.map(|dimension| column(dimension.into())));
         if spec.depends_on_zones() && self.zones.is_none() {
-            columns.push(Column::new(Measure::Zones, None));
+            columns.push(column(Measure::Zones));
         }
-        Ok(Layout {
-            time_column: self.time_column.as_deref().unwrap_or("time").into(),
-            columns,
-            zone: self.time_zone.clone().unwrap_or(TimeZone::UTC),
-            namespace: namespace.clone(),
-            name: name.clone(),
-        })
+        if spec.scaler().is_none() {
+            let usage = [Measure::MemoryUsed, Measure::CpuUsed].map(column);
+            let is_free =
+                |usage: &Column| spec.inputs().iter().all(|input| input.name != usage.name);
+            columns.extend(usage.into_iter().filter(is_free).map(|usage| usage.optional_if(true)));
+        }
+        Ok(self.columns.layout(columns, namespace.as_deref(), name))
     }
 }

@@ -6,11 +6,12 @@ use scaling_core::{Dimension, Observation, Selector, resize::Values};
 use super::args::Args;
 use crate::{
     autoscaler::{self, Spec},
-    trace::{Clock, Trace},
+    trace::{Clock, Measure, Trace},
 };
 
 pub(super) fn list(spec: &Spec, trace: &Trace, args: &Args) -> Vec<String> {
     let filter = spec.filter();
+    let is_named = |measure| args.columns.name_of(&measure).is_some();
     let cases = [
         (spec.is_suspended(), "spec.suspend is set; this is what would happen without it"),
         (
@@ -24,11 +25,11 @@ pub(super) fn list(spec: &Spec, trace: &Trace, args: &Args) -> Vec<String> {
             "for spec.placementLimit, every node in the trace is taken to be placeable, and no other",
         ),
         (
-            args.time_zone.is_some() && trace.clock == Clock::Relative,
+            args.columns.time_zone.is_some() && trace.clock == Clock::Relative,
             "--time-zone has no effect, as the trace has no dates; give it one with --start",
         ),
         (
-            args.cores_column.is_some() && !spec.dimensions().contains(&Dimension::Cores),
+            is_named(Measure::Cores) && !spec.dimensions().contains(&Dimension::Cores),
             "--cores-column has no effect, as the spec does not scale on cores",
         ),
         (
@@ -38,6 +39,13 @@ pub(super) fn list(spec: &Spec, trace: &Trace, args: &Args) -> Vec<String> {
         (
             args.replicas.is_some() && spec.scaler().is_none(),
             "--replicas has no effect on a resizer",
+        ),
+        (
+            spec.scaler().is_some()
+                && (args.container.is_some()
+                    || is_named(Measure::MemoryUsed)
+                    || is_named(Measure::CpuUsed)),
+            "--container, --memory-column and --cpu-column have no effect on a scaler",
         ),
         (
             trace.falls_to_no_nodes() && doubts_no_nodes(spec, trace),
@@ -64,7 +72,7 @@ fn of_scaler(spec: &api::scaler::Spec, trace: &Trace, args: &Args) -> [Option<St
         Clock::Relative => Some(format!(
             "the trace has no dates, so it is taken to begin at {start}; choose with --start"
         )),
-        Clock::Local if args.time_zone.is_none() => Some(
+        Clock::Local if args.columns.time_zone.is_none() => Some(
             "the trace's times have no offset, so they are taken to be in UTC; choose with \
              --time-zone"
                 .into(),

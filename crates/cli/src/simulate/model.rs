@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use serde::Serialize;
 
 use super::{
-    figure::Figure,
+    figure::{Figure, Value},
     profile::{Profile, Slice},
     setting::Setting,
 };
@@ -53,19 +53,23 @@ pub(super) struct Words {
 }
 
 pub(super) struct Outcome {
-    /// Less is better in each. The last is the time for which the target had too little.
+    /// Less is better in each.
     pub(super) figures: Vec<Figure>,
     /// The gist of the figures, for the picture.
     pub(super) caption: String,
     /// Each thing that is set, by its title.
     pub(super) curves: Vec<(String, Profile)>,
-    /// 1 while the target has too little.
-    pub(super) short: Profile,
+    /// Each way in which the target can have too little.
+    pub(super) shortfalls: Vec<Shortfall>,
 }
 
 /// When, and for how long, the target has too little.
 pub(super) struct Shortfall {
-    pub(super) time: SignedDuration,
+    name: &'static str,
+    /// Its key in `-o json`.
+    key: &'static str,
+    time: SignedDuration,
+    /// 1 while it has.
     pub(super) profile: Profile,
 }
 
@@ -83,16 +87,18 @@ pub(super) struct Pair<'a> {
     pub(super) range: Slice,
 }
 
-impl Outcome {
-    /// As `Time below the recommendation: 5m`.
-    pub(super) fn time_short(&self) -> String {
-        self.figures.last().map(|last| format!("{}: {}", last.name, last.value)).unwrap_or_default()
-    }
-}
-
 impl Shortfall {
-    pub(super) fn new(span: SignedDuration) -> Self {
-        Self { time: SignedDuration::ZERO, profile: Profile::new(span) }
+    pub(super) fn new(name: &'static str, key: &'static str, span: SignedDuration) -> Self {
+        Self { name, key, time: SignedDuration::ZERO, profile: Profile::new(span) }
+    }
+
+    pub(super) fn figure(&self) -> Figure {
+        Figure::new(self.name, self.key, Value::Time(self.time))
+    }
+
+    /// As `Time below the recommendation: 5m`.
+    pub(super) fn title(&self) -> String {
+        format!("{}: {}", self.name, Value::Time(self.time))
     }
 
     pub(super) fn add(&mut self, from: SignedDuration, lasts: SignedDuration, is_short: bool) {

@@ -54,7 +54,9 @@ pub(super) fn write_text<M: Model>(
         plot::panel(out, title, damped, range)?;
         plot::panel(out, &format!("{title}, undamped"), undamped, range)?;
     }
-    plot::marks(out, &damped.time_short(), &damped.short)?;
+    for shortfall in &damped.shortfalls {
+        plot::marks(out, &shortfall.title(), &shortfall.profile)?;
+    }
     plot::time_axis(out, &start, &end)?;
 
     let theirs = M::WORDS.undamped_column;

@@ -18,6 +18,7 @@ use super::{
     model::{Model, Outcome, Shortfall, Words, counted},
     profile::Profile,
     setting::Setting,
+    usage::Usage,
 };
 use crate::{autoscaler::list_values, trace::Trace};
 
@@ -28,6 +29,7 @@ const MEBIBYTE: f64 = 1024.0 * 1024.0;
 #[derive(Clone)]
 pub(super) struct ResizerModel<'a> {
     trace: &'a Trace,
+    usage: &'a Usage,
     policy: Policy,
 }
 
@@ -49,8 +51,8 @@ struct Totals {
 }
 
 impl<'a> ResizerModel<'a> {
-    pub(super) fn new(policy: &Policy, trace: &'a Trace) -> Self {
-        Self { trace, policy: policy.clone() }
+    pub(super) fn new(policy: &Policy, trace: &'a Trace, usage: &'a Usage) -> Self {
+        Self { trace, usage, policy: policy.clone() }
     }
 
     fn first_recommendation(&self) -> Values {
@@ -77,7 +79,7 @@ impl Model for ResizerModel<'_> {
     }
 
     fn undamped(&self) -> Self {
-        Self { trace: self.trace, policy: self.policy.undamped() }
+        Self { policy: self.policy.undamped(), ..*self }
     }
 
     fn set(&mut self, setting: Setting) -> anyhow::Result<()> {
@@ -98,9 +100,10 @@ impl Model for ResizerModel<'_> {
         &self,
         mut on_change: impl FnMut(SignedDuration, Change<'_>) -> Result<(), E>,
     ) -> Result<Outcome, E> {
-        let Self { trace, policy } = self;
+        let Self { trace, usage, policy } = self;
         let (mut cursor, mut size) = (trace.cursor(), ClusterSize::default());
         let mut totals = Totals::new(policy, trace.span());
+        let mut overuse = usage.shortfalls(trace.span());
         let (mut template, mut history) = (self.first_recommendation(), None);
         loop {
             cursor.update(&mut size);
@@ -108,8 +111,9 @@ impl Model for ResizerModel<'_> {
             let Some(write) = decision.write().cloned() else {
                 let wait = cursor.wait(decision.wake_at());
                 totals.add(wait.from, wait.lasts, &template, &decision.recommendation().needed());
+                usage.compare(&mut overuse, wait.from, wait.lasts, &template);
                 if wait.is_last {
-                    return Ok(totals.into_outcome(policy, trace.span()));
+                    return Ok(totals.into_outcome(policy, trace.span(), overuse));
                 }
                 history = Some(decision.into_history());
                 continue;
@@ -130,7 +134,8 @@ impl Model for ResizerModel<'_> {
 impl Totals {
     fn new(policy: &Policy, span: SignedDuration) -> Self {
         let values = policy.formulas.keys().map(|_| Profile::new(span)).collect();
-        Self { rollouts: 0, excess_seconds: 0.0, short: Shortfall::new(span), values }
+        let short = Shortfall::new("Time below needed", "secondsBelowNeeded", span);
+        Self { rollouts: 0, excess_seconds: 0.0, short, values }
     }
 
     fn add(&mut self, from: SignedDuration, lasts: SignedDuration, held: &Values, needed: &Values) {
@@ -145,23 +150,26 @@ impl Totals {
         }
     }
 
-    fn into_outcome(self, policy: &Policy, span: SignedDuration) -> Outcome {
+    fn into_outcome(
+        self,
+        policy: &Policy,
+        span: SignedDuration,
+        overuse: Vec<Shortfall>,
+    ) -> Outcome {
         let excess = if span.is_zero() { 0.0 } else { self.excess_seconds / span.as_secs_f64() };
         let title =
             |key| format!("{} ({})", policy.label(key), in_chart_unit(key, Quantity::default()).1);
+        let shortfalls: Vec<_> = iter::once(self.short).chain(overuse).collect();
+        let mut figures = vec![
+            Figure::new("Rollouts", "rollouts", Value::Count(self.rollouts)),
+            Figure::new("Average excess", "averageExcess", Value::Fraction(excess)),
+        ];
+        figures.extend(shortfalls.iter().map(Shortfall::figure));
         Outcome {
-            figures: vec![
-                Figure::new("Rollouts", "rollouts", Value::Count(self.rollouts)),
-                Figure::new("Average excess", "averageExcess", Value::Fraction(excess)),
-                Figure::new(
-                    "Time below needed",
-                    "secondsBelowNeeded",
-                    Value::Time(self.short.time),
-                ),
-            ],
+            figures,
             caption: counted(self.rollouts, "rollout"),
             curves: policy.formulas.keys().map(title).zip(self.values).collect(),
-            short: self.short.profile,
+            shortfalls,
         }
     }
 }

@@ -163,7 +163,11 @@ impl Totals {
             last_direction: None,
             replica_milliseconds: 0,
             replicas: Profile::new(span),
-            short: Shortfall::new(span),
+            short: Shortfall::new(
+                "Time below the recommendation",
+                "secondsBelowRecommendation",
+                span,
+            ),
         }
     }
 
@@ -191,15 +195,11 @@ impl Totals {
                 Figure::new("Scale operations", "scaleOperations", Value::Count(operations)),
                 Figure::new("Reversals", "reversals", Value::Count(reversals)),
                 Figure::new("Replica-hours", "replicaHours", Value::Hours(hours)),
-                Figure::new(
-                    "Time below the recommendation",
-                    "secondsBelowRecommendation",
-                    Value::Time(self.short.time),
-                ),
+                self.short.figure(),
             ],
             caption: [counted(operations, "change"), counted(reversals, "reversal")].join(", "),
             curves: vec![("Replicas".into(), self.replicas)],
-            short: self.short.profile,
+            shortfalls: vec![self.short],
         }
     }
 }

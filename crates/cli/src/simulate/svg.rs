@@ -3,19 +3,15 @@
 use std::ops::Range;
 
 use jiff::SignedDuration;
-use plotters::{
-    coord::{Shift, types::RangedCoordf64},
-    prelude::*,
-    style::text_anchor::{HPos, Pos, VPos},
-};
+use plotters::{coord::types::RangedCoordf64, prelude::*, style::text_anchor::HPos};
 
 use super::{
     model::{Comparison, Pair},
     profile::{Profile, SLICES},
     timeline::Timeline,
 };
+use crate::picture::{Area, BLUE, GREEN, INK, ORANGE, RED, WIDTH, font, label};
 
-const WIDTH: u32 = 880;
 /// The heights of the parts, from the top. The curves share `CURVES_HEIGHT`, but each gets at least
 /// `SIZE_HEIGHT`.
 const SIZE_HEIGHT: u32 = 180;
@@ -24,12 +20,10 @@ const SHORT_HEIGHT: u32 = 50;
 const FOOTER_HEIGHT: u32 = 48;
 const MARGIN: i32 = 48;
 
-// The picture has no background. Each colour has a contrast of 3:1 or more with white and black.
-const INK: RGBColor = RGBColor(0x76, 0x7e, 0x89);
-const NODES: RGBColor = RGBColor(0x1f, 0x9d, 0x7a);
-const DAMPED: RGBColor = RGBColor(0x2f, 0x81, 0xf7);
-const UNDAMPED: RGBColor = RGBColor(0xd9, 0x73, 0x1a);
-const SHORT: RGBColor = RGBColor(0xd6, 0x40, 0x6b);
+const NODES: RGBColor = GREEN;
+const DAMPED: RGBColor = BLUE;
+const UNDAMPED: RGBColor = ORANGE;
+const SHORT: RGBColor = RED;
 
 const MAX_TICKS: i64 = 9;
 const DAY: i64 = 86_400;
@@ -37,7 +31,6 @@ const DAY: i64 = 86_400;
 const TICK_STEPS: [i64; 14] =
     [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, DAY];
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 /// A place on the time axis, in slices, and its label.
@@ -51,7 +44,8 @@ pub(super) fn draw(
 ) -> anyhow::Result<String> {
     let curves = u32::try_from(comparison.pairs().len())?.max(1);
     let curve_height = (CURVES_HEIGHT / curves).max(SIZE_HEIGHT);
-    let height = SIZE_HEIGHT + curves * curve_height + SHORT_HEIGHT + FOOTER_HEIGHT;
+    let strips = u32::try_from(comparison.damped.shortfalls.len())?;
+    let height = SIZE_HEIGHT + curves * curve_height + strips * SHORT_HEIGHT + FOOTER_HEIGHT;
     let (ticks, right) = (ticks(timeline), WIDTH.cast_signed() - MARGIN);
 
     let mut svg = String::new();
@@ -81,9 +75,11 @@ pub(super) fn draw(
         chart.draw_series(line(ours, DAMPED.stroke_width(2)))?;
     }
 
-    (area, rest) = rest.split_vertically(SHORT_HEIGHT);
-    label(&area, &comparison.damped.time_short(), (MARGIN, 16), SHORT, HPos::Left)?;
-    strip(&area, &comparison.damped.short)?;
+    for shortfall in &comparison.damped.shortfalls {
+        (area, rest) = rest.split_vertically(SHORT_HEIGHT);
+        label(&area, &shortfall.title(), (MARGIN, 16), SHORT, HPos::Left)?;
+        strip(&area, &shortfall.profile)?;
+    }
 
     for (slice, text) in &ticks {
         label(&rest, text, (x_of(*slice), 8), INK, HPos::Center)?;
@@ -197,18 +193,4 @@ fn ticks(timeline: &Timeline<'_>) -> Vec<Tick> {
         (fraction * SLICES as f64, text)
     };
     seconds.map(SignedDuration::from_secs).map(tick).collect()
-}
-
-fn label(
-    area: &Area<'_>,
-    text: &str,
-    at: (i32, i32),
-    colour: RGBColor,
-    anchor: HPos,
-) -> anyhow::Result<()> {
-    Ok(area.draw_text(text, &font(colour).pos(Pos::new(anchor, VPos::Center)), at)?)
-}
-
-fn font(colour: RGBColor) -> TextStyle<'static> {
-    ("sans-serif", 17).into_font().color(&colour)
 }

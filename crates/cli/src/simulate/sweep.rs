@@ -67,7 +67,7 @@ impl Combinations {
         let affordable = (MAX_WORK / (changes * model.values()).max(1)).max(1);
         ensure!(
             self.0.len() <= affordable,
-            "the size changes {changes} times in this trace, so --sweep can try at most \
+            "the size or usage changes {changes} times in this trace, so --sweep can try at most \
              {affordable} combinations; try fewer values, or a shorter trace"
         );
         let mut models = vec![model.clone(); self.0.len()];

@@ -23,7 +23,7 @@ pub(super) struct Header {
     pub(super) bytes: usize,
     pub(super) width: usize,
     pub(super) time: usize,
-    /// The layout's columns, less an optional one that is missing, and the index of each.
+    /// The layout's columns, less the optional ones that are missing, and the index of each.
     pub(super) columns: Vec<Column>,
     pub(super) values: Vec<usize>,
 }
@@ -63,8 +63,7 @@ impl Header {
         let remedy = "CSV needs a header, in which --time-column can name the times, and JSON \
                       must have nothing above it";
         let time = header.position(&layout.time_column, remedy)?;
-        let is_read = |c: &&Column| !c.is_optional || header.positions(&c.name).next().is_some();
-        let columns: Vec<_> = layout.columns.iter().filter(is_read).cloned().collect();
+        let columns = layout.select(|column| header.positions(&column.name).next().is_some());
         let values = columns.iter().map(|c| header.position(&c.name, c.remedy()));
         Ok(Self {
             dialect: header.dialect,

@@ -4,9 +4,10 @@ mod reply;
 
 use std::{collections::BTreeSet, io::Read};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
-use self::reply::{Answer, Found};
+use self::reply::Found;
+pub(crate) use self::reply::Reply;
 use super::{
     layout::{Column, Layout, Measure},
     limits::check_row_count,
@@ -25,13 +26,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(super) fn read(input: impl Read, layout: &Layout) -> anyhow::Result<Readings> {
-    let Answer(response) =
-        serde_json::from_reader(input).context("cannot be read as Prometheus' JSON")?;
-    if let Some(error) = response.error {
-        bail!("holds Prometheus' error, not a result: {error:?}");
-    }
-    let data = response.data.context("is JSON, but has no `data` as Prometheus' answers do")?;
-    let mut found = data.result.0;
+    let Reply { series: mut found, warnings } = Reply::read(input)?;
     ensure!(!found.is_empty(), "has no series: the query matched nothing in that period");
     ensure!(
         found.iter().all(|series| series.value.is_none()),
@@ -39,22 +34,19 @@ pub(super) fn read(input: impl Read, layout: &Layout) -> anyhow::Result<Readings
     );
 
     let mut notes: Vec<_> =
-        response.warnings.iter().map(|warning| format!("Prometheus warned: {warning:?}")).collect();
+        warnings.iter().map(|warning| format!("Prometheus warned: {warning:?}")).collect();
     if layout.columns.iter().all(|column| !column.is_named) {
         keep_one_scaler(&mut found, layout, &mut notes)?;
     }
     let total = found.len();
     let is_filtered = found.iter().all(|series| series.own_column().is_some());
     let mut series = Vec::new();
-    for column in &layout.columns {
+    for column in &layout.select(|column| found.iter().any(|found| found.is(column))) {
         // One series alone needs no name, unless it shows that it measures something else.
         let is_only = total == 1
             && column.measure == Measure::Nodes
             && !(column.is_named || column.is_optional)
             && !found.iter().any(Found::measures_other_than_nodes);
-        if column.is_optional && !found.iter().any(|found| found.is(column)) {
-            continue;
-        }
         let parts: Vec<_> = found.extract_if(.., |found| is_only || found.is(column)).collect();
         ensure!(
             !(parts.is_empty() && is_filtered) || column.is_named,
@@ -156,10 +148,6 @@ fn join(column: &Column, parts: Vec<Found>) -> anyhow::Result<Series> {
 }
 
 impl Found {
-    fn label(&self, name: &str) -> Option<&str> {
-        self.metric.get(name).map(String::as_str)
-    }
-
     /// The column that this series is, if it is one of the operator's own metrics of size.
     fn own_column(&self) -> Option<&str> {
         match self.label("__name__")?.strip_prefix("proportional_scaler_")? {

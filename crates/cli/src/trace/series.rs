@@ -12,6 +12,9 @@ use super::{
 
 /// The largest quantity that Kubernetes allows, rounded down.
 const MAX_AMOUNT: f64 = 9.2e18;
+/// No container is smaller, and hardly a node larger.
+const LEAST_PEAK_BYTES: f64 = 512.0 * 1024.0;
+const MOST_CORES: f64 = 512.0;
 /// In a regular series, a wait of more steps than this is a hole.
 const HOLE_STEPS: i64 = 10;
 
@@ -55,6 +58,8 @@ impl Series {
             );
         }
 
+        self.check_unit(place)?;
+
         self.points.sort_unstable_by_key(|point| (point.millisecond, point.place));
         let clash = |[a, b]: &&[Point; 2]| a.millisecond == b.millisecond && a.value != b.value;
         if let Some([a, b]) = self.points.array_windows().find(clash) {
@@ -68,6 +73,25 @@ impl Series {
             );
         }
         Ok(())
+    }
+
+    /// A bare `535` would be bytes, where a dashboard meant Mi, and a bare `250` cores.
+    fn check_unit(&self, place: &str) -> anyhow::Result<()> {
+        let peak = self.points.iter().max_by(|a, b| a.value.total_cmp(&b.value));
+        let (odd, unit, example) = match self.column.measure {
+            Measure::MemoryUsed | Measure::MemoryLimit => {
+                let part_of_a_byte = self.points.iter().find(|p| p.value > 0.0 && p.value < 1.0);
+                let tiny = peak.filter(|peak| peak.value > 0.0 && peak.value < LEAST_PEAK_BYTES);
+                (tiny.or(part_of_a_byte), "bytes", "535Mi")
+            }
+            Measure::CpuUsed => (peak.filter(|peak| peak.value > MOST_CORES), "cores", "250m"),
+            _ => return Ok(()),
+        };
+        let Some(Point { value, place: at, .. }) = odd else { return Ok(()) };
+        let name = quoted(&self.column.name);
+        bail!(
+            "{place} {at}: {name} is {value} {unit}; if that is not its unit, write it as in {example}"
+        )
     }
 
     /// Describes the longest hole, if the sorted points mostly come at one pace. Rows that record
@@ -134,6 +158,7 @@ impl Series {
                 let amount = value.abs().to_string().parse().unwrap_or_default();
                 size.resources.insert(name.clone(), amount);
             }
+            Measure::MemoryUsed | Measure::CpuUsed | Measure::MemoryLimit | Measure::OomKills => {}
         }
     }
 }

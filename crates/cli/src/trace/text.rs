@@ -1,7 +1,10 @@
 //! A trace's own text, in comparisons and in messages.
 
+/// `Memory Used` and `memory_used` are `memory-used`.
 pub(super) fn same_name(a: &str, b: &str) -> bool {
-    a.trim().eq_ignore_ascii_case(b.trim())
+    let plain =
+        |byte: u8| if matches!(byte, b' ' | b'_') { b'-' } else { byte.to_ascii_lowercase() };
+    a.trim().bytes().map(plain).eq(b.trim().bytes().map(plain))
 }
 
 /// The input's own text, made safe and short enough for a message.

@@ -3,8 +3,12 @@
 use std::{
     collections::BTreeMap,
     fmt::{self, Formatter},
+    io::Read,
 };
 
+use anyhow::{Context, bail};
+use jiff::Timestamp;
+use scaling_core::fit::Reading;
 use serde::{
     Deserialize, Deserializer,
     de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor, value},
@@ -20,27 +24,37 @@ use crate::trace::{
 /// Each series has a map of labels, which costs far more than its text.
 const MAX_SERIES: usize = 100_000;
 
+/// The result of a query that succeeded.
+pub(crate) struct Reply {
+    pub(crate) series: Vec<Found>,
+    /// Why the result may be incomplete.
+    pub(crate) warnings: Vec<String>,
+}
+
 /// Either the API's response, or the bare list of series that promtool prints.
-pub(super) struct Answer(pub(super) Response);
+struct Answer(Response);
 
 #[derive(Default, Deserialize)]
-pub(super) struct Response {
-    pub(super) data: Option<Data>,
-    pub(super) error: Option<String>,
+struct Response {
+    data: Option<Data>,
+    error: Option<String>,
     #[serde(default)]
-    pub(super) warnings: Vec<String>,
+    warnings: Vec<String>,
+    /// VictoriaMetrics says this where others warn.
+    #[serde(default, rename = "isPartial")]
+    is_partial: bool,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Data {
-    pub(super) result: SeriesList,
+struct Data {
+    result: SeriesList,
 }
 
 #[derive(Default)]
-pub(super) struct SeriesList(pub(super) Vec<Found>);
+struct SeriesList(Vec<Found>);
 
 #[derive(Deserialize)]
-pub(super) struct Found {
+pub(crate) struct Found {
     #[serde(default)]
     pub(super) metric: BTreeMap<String, String>,
     #[serde(default)]
@@ -54,6 +68,37 @@ pub(super) struct Samples(pub(super) Vec<Point>);
 
 /// Prometheus writes times as numbers and values as strings.
 struct Number(f64);
+
+impl Reply {
+    pub(crate) fn read(input: impl Read) -> anyhow::Result<Self> {
+        let Answer(Response { data, error, mut warnings, is_partial }) =
+            serde_json::from_reader(input).context("cannot be read as Prometheus' JSON")?;
+        if let Some(error) = error {
+            bail!("holds Prometheus' error, not a result: {error:?}");
+        }
+        let data = data.context("is JSON, but has no `data` as Prometheus' answers do")?;
+        warnings.extend(is_partial.then(|| "some storage nodes did not answer".into()));
+        Ok(Self { series: data.result.0, warnings })
+    }
+}
+
+impl Found {
+    pub(crate) fn label(&self, name: &str) -> Option<&str> {
+        self.metric.get(name).map(String::as_str)
+    }
+
+    /// The samples that are amounts, which NaN is not.
+    pub(crate) fn readings(&self) -> impl Iterator<Item = Reading> {
+        let amounts =
+            self.values.0.iter().filter(|point| (0.0..f64::INFINITY).contains(&point.value));
+        amounts.filter_map(|point| {
+            Some(Reading {
+                at: Timestamp::from_millisecond(point.millisecond).ok()?,
+                amount: point.value,
+            })
+        })
+    }
+}
 
 // These are written out to check limits on the way, and because serde's untagged enums would hold
 // a copy of the whole input.
