@@ -3,7 +3,7 @@
 #     namespace: kube-system
 #     spec:
 #       scaleTargetRef: {name: coredns}
-#       linear: {coresPerReplica: 256, nodesPerReplica: 16, min: 2}
+#       linear: {coresPerReplica: 256, nodesPerReplica: 16, min: 2, max: 100, includeUnschedulableNodes: true}
 # An entry may set `name`, which defaults to its key, and may list `namespaces` in place of `namespace`.
 scalers: {}
 
@@ -15,7 +15,8 @@ scalers: {}
 #       containers:
 #         - name: metrics-server
 #           requests:
-#             memory: {base: 35Mi, step: 4Mi, nodesPerStep: 1, min: 100Mi}
+#             cpu: {step: 1m, nodesPerStep: 1, min: 100m, max: 6}
+#             memory: {step: 2Mi, nodesPerStep: 1, min: 200Mi, max: 12Gi}
 resizers: {}
 
 # The namespaces whose scalers and resizers are served. Empty means all. With a list, the operator
