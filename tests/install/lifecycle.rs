@@ -66,6 +66,7 @@ fn live_through(kubernetes: Kubernetes, watched: &[&str]) {
     release.upgrade(&values);
     cluster.await_replicas(&web, 3);
     assert_a_misspelt_field_is_refused(&release, &values);
+    assert_a_missing_namespace_is_named_with_its_entries(&release, &values);
 
     privileges::use_every_rule(&release);
     privileges::assert_granted_equals_used(&release);
@@ -97,4 +98,23 @@ fn assert_a_misspelt_field_is_refused(release: &Release<'_>, values: &Value) {
     values["scalers"]["web"]["spec"]["maxReplica"] = json!(2);
     let refusal = release.try_upgrade(&values);
     assert!(!refusal.success && refusal.stderr.contains("maxReplica"), "{refusal:?}");
+}
+
+/// With no controller manager, a deleted namespace stays in its last phase.
+fn assert_a_missing_namespace_is_named_with_its_entries(release: &Release<'_>, values: &Value) {
+    release.cluster.create_namespace("deleted");
+    release.cluster.delete("/api/v1/namespaces/deleted");
+    for missing in ["absent", "deleted"] {
+        let mut values = values.clone();
+        let namespaces = json!(["default", "shop", missing]);
+        values["scalers"]["proxy"] =
+            json!({"namespaces": namespaces, "spec": values["scalers"]["web"]["spec"]});
+        values["watchNamespaces"] = namespaces;
+        let refusal = release.try_upgrade(&values);
+        for words in
+            [&format!("the namespace {missing} "), "out of scalers.proxy and watchNamespaces"]
+        {
+            assert!(!refusal.success && refusal.stderr.contains(words), "{refusal:?}");
+        }
+    }
 }
