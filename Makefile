@@ -78,12 +78,13 @@ check-crds: fresh-crds ## Fail if a copy of a CRD is stale
 		diff -u $$folder/$$crd "$(FRESH_CRDS)/$$crd" || { echo "$$folder/$$crd is stale: run 'make crds'" >&2; exit 1; }; \
 	done; done
 
+# Each file starts with `---`, because Helm 3's `show crds` puts nothing between files.
 .PHONY: fresh-crds
 fresh-crds: build
 	@mkdir -p "$(FRESH_CRDS)"
-	"$(OPERATOR)" crd > "$(FRESH_CRDS)/proportionalscalers.yaml"
+	{ echo --- && "$(OPERATOR)" crd; } > "$(FRESH_CRDS)/proportionalscalers.yaml"
 	"$(OPERATOR)" crd --all > "$(FRESH_CRDS)/all.yaml"
-	sed '1,/^---$$/d' "$(FRESH_CRDS)/all.yaml" > "$(FRESH_CRDS)/proportionalresizers.yaml"
+	sed -n '/^---$$/,$$p' "$(FRESH_CRDS)/all.yaml" > "$(FRESH_CRDS)/proportionalresizers.yaml"
 
 HELM ?= helm
 

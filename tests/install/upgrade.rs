@@ -4,10 +4,10 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
-use testbed::{Cluster, Operator, Scaler, eventually_eq, throughout_eq};
+use testbed::{Cluster, Operator, Scaler, Tool, eventually_eq, succeed, throughout_eq};
 
 use crate::chart::{Chart, Release, SCALER_CRD, apply_crds_as_documented};
-use crate::{resizers, text};
+use crate::{read_source, resizers, source, text};
 
 const TIMINGS: &str = "--timings=reread=100ms,nodes-grace=100ms,watch-backoff=200ms";
 /// Many times each of those.
@@ -66,6 +66,27 @@ fn an_older_second_release_removes_newer_fields_unless_it_skips_the_crds() {
     assert!(crd_has_the_pin());
     chart.released().install_another(&cluster, "careless", &[]);
     assert!(!crd_has_the_pin(), "Helm leaves CRDs alone again: mend docs/guides/upgrade.md");
+}
+
+#[test]
+fn the_crd_step_in_the_charts_notes_applies_both_crds_with_any_helm() {
+    let (Some(helm3), Some(helm4)) = (Tool::Helm3.or_skip(), Tool::Helm.or_skip()) else { return };
+    let cluster = Cluster::start();
+    let notes = read_source("config/chart/templates/NOTES.txt");
+    let step = notes.lines().find(|line| line.contains("helm show crds")).unwrap();
+    let step = step.replace("CHART --version {{ .Chart.Version }}", "config/chart");
+    // Some releases of Helm 4 first print what they pulled.
+    for (helm, preface) in
+        [(&helm3, ":"), (&helm4, ":"), (&helm4, "echo 'Pulled: a'; echo 'Digest: b'")]
+    {
+        let script = format!(
+            r#"helm() {{ {preface}; "$HELM" "$@"; }}; kubectl() {{ "$KUBECTL" "$@"; }}; {step}"#
+        );
+        let mut shell = cluster.command("sh");
+        shell.env("HELM", helm).env("KUBECTL", cluster.programs().join("kubectl"));
+        let applied = succeed(shell.current_dir(source("")), &script);
+        assert_eq!(applied.matches("serverside-applied").count(), 2, "{helm:?}: {applied}");
+    }
 }
 
 /// The scaler is served, nothing more is written, and no alert has a cause.

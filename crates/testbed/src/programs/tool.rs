@@ -13,6 +13,7 @@ use super::{cache, conda_program, debian};
 pub enum Tool {
     Actionlint,
     Helm,
+    Helm3,
     Lua,
     Prometheus,
     Promtool,
@@ -40,6 +41,7 @@ impl Tool {
         match self {
             Self::Actionlint => conda_program("actionlint", name),
             Self::Helm => conda_program("kubernetes-helm=4.2", name),
+            Self::Helm3 => conda_program("kubernetes-helm=3.19", "helm"),
             // Argo CD embeds this version of the language.
             Self::Lua => debian::program("lua5.1", "lua5.1"),
             Self::Registry => debian::program("docker-registry", "docker-registry"),
