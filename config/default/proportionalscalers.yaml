@@ -998,7 +998,7 @@ spec:
             type: object
         required:
         - spec
-        title: ProportionalScaler
+        title: ProportionalScaler with 124 fields
         type: object
     served: true
     storage: true

@@ -932,7 +932,7 @@ spec:
             type: object
         required:
         - spec
-        title: ProportionalResizer
+        title: ProportionalResizer with 112 fields
         type: object
     served: true
     storage: true

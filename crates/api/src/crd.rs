@@ -10,6 +10,9 @@ pub(crate) fn generate<K: CustomResourceExt>() -> Value {
     // `helm --wait` and Flux keep waiting.
     root["properties"]["status"]["default"] = json!({ "observedGeneration": -1 });
     tidy(root);
+    // The chart's policy against older CRDs compares this number. An annotation would not do, as it
+    // outlives the schema when another field manager applies a CRD that lacks it.
+    root["title"] = json!(format!("{} with {} fields", K::api_resource().kind, count_fields(root)));
     crd
 }
 
@@ -19,6 +22,13 @@ pub(crate) fn spec_schema<K: CustomResourceExt>() -> Value {
 
 fn root_schema(crd: &mut Value) -> &mut Value {
     &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+}
+
+/// At any depth. No release removes a field, so of two schemas the one with more is the newer.
+fn count_fields(schema: &Value) -> usize {
+    let fields = schema["properties"].as_object().into_iter().flat_map(|fields| fields.values());
+    let elements = ["items", "additionalProperties"].into_iter().filter_map(|key| schema.get(key));
+    fields.map(|field| 1 + count_fields(field)).chain(elements.map(count_fields)).sum()
 }
 
 fn tidy(schema: &mut Value) {
