@@ -54,6 +54,10 @@ spec:
       name: Available
       priority: 1
       type: integer
+    - jsonPath: .status.guarded
+      name: Guarded
+      priority: 1
+      type: boolean
     - jsonPath: .status.explanation
       name: Explanation
       priority: 1
@@ -926,6 +930,34 @@ spec:
                 description: How the replica count was worked out, and what holds it back.
                 maxLength: 65536
                 type: string
+              guard:
+                description: What the guard goes by. It is present while guarded is true.
+                properties:
+                  declared:
+                    description: >-
+                      The last count that another writer set. A deploy that repeats it keeps the old
+                      count.
+                    format: int32
+                    type: integer
+                  floor:
+                    description: >-
+                      The lowest count that the operator would leave alone. A deploy of a lower one
+                      keeps the old count.
+                    format: int32
+                    type: integer
+                  uid:
+                    description: The uid of the target.
+                    maxLength: 63
+                    type: string
+                required:
+                - floor
+                - uid
+                type: object
+              guarded:
+                description: >-
+                  Whether the guard protects the target, so that a deploy does not reset its
+                  count.
+                type: boolean
               history:
                 description: >-
                   Internal. What the operator needs to carry stabilization windows and rate

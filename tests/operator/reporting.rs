@@ -24,11 +24,11 @@ fn one_scale_shows_in_kubectl_the_log_and_the_metrics() {
     let table = cluster.kubectl(&["get", "proportionalscalers", "-o", "wide"]);
     let rows: Vec<Vec<_>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
     let columns = "NAME TARGET MODE NODES CORES DESIRED CURRENT READY REASON LIMIT AGE RECOMMENDED \
-                   AVAILABLE EXPLANATION";
+                   AVAILABLE GUARDED EXPLANATION";
     assert_eq!(rows[0].join(" "), columns);
     assert_eq!(rows[1][..9].join(" "), "web Deployment/web linear 44 176 3 3 True Reconciled");
     assert_eq!(rows[1][9], cluster.condition(&scaler, "ScalingLimited").unwrap().reason);
-    assert_eq!(rows[1][11..].join(" "), format!("3 {why}"));
+    assert_eq!(rows[1][11..].join(" "), format!("3 false {why}"));
     assert!(cluster.kubectl(&["get", "autoscaling", "-o", "name"]).contains("proportionalscaler"));
 
     let event = format!("scaled Deployment/web from 1 to 3: {why}");

@@ -36,7 +36,7 @@ pub use self::{
     count::{CountField, CountSpec},
     history::{Recalled, StoredHistory},
     parse::Spec,
-    status::{ExcludedNodes, Status},
+    status::{ExcludedNodes, Guard, Status},
     target::{BuiltInKind, Kind, TargetRef},
 };
 

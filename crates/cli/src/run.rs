@@ -38,6 +38,10 @@ pub(crate) struct Args {
     )]
     leader_election_id: String,
 
+    /// The guard's admission policies are installed for the namespaces that are served. The chart sets this
+    #[arg(long)]
+    admission_policies: bool,
+
     /// The form of log lines, which go to standard error. RUST_LOG sets their level
     #[arg(long, value_enum, default_value = "text")]
     log_format: LogFormat,
@@ -57,6 +61,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     start_logging(args.log_format)?;
     let mut config = Config::new(args.http_address);
     config.namespaces = args.namespaces.into_iter().collect();
+    config.admission_policies = args.admission_policies;
     config.timings = args.timings.unwrap_or_default();
     config.leader_election = args.leader_elect.then_some(LeaderElection {
         namespace: args.leader_election_namespace,

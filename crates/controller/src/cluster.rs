@@ -21,7 +21,7 @@ pub(crate) use self::{
     failure::{Failure, one_line},
     leadership::Leadership,
     lease::Elector,
-    params::{NAME, by_name, json_patch, patch_params, post_params},
+    params::{NAME, by_name, empty_patch, json_patch, patch_params, post_params},
     slots::{Priority, Slot, Slots, Ticket},
     watch::{Event, Query, Versioned, Watcher},
 };

@@ -14,6 +14,8 @@ pub struct Config {
     pub namespaces: BTreeSet<String>,
     /// Without it, this process assumes that it is the only one.
     pub leader_election: Option<LeaderElection>,
+    /// Whether the chart's admission policies guard the targets in those namespaces.
+    pub admission_policies: bool,
     /// Timeouts and periods.
     pub timings: Timings,
 }
@@ -61,7 +63,7 @@ impl Config {
     /// All namespaces, with no leader election.
     pub fn new(http_address: SocketAddr) -> Self {
         let (namespaces, timings) = Default::default();
-        Self { http_address, namespaces, leader_election: None, timings }
+        Self { http_address, namespaces, leader_election: None, admission_policies: false, timings }
     }
 
     pub(crate) fn scopes(&self) -> Vec<Option<String>> {

@@ -127,18 +127,19 @@ impl Invalid {
 }
 
 impl<R, S> Step<R, S> {
-    /// `urgent` goes before the next read, which is made once it is due.
-    pub(crate) fn new(
+    /// `urgent` goes before the first of the `scheduled` requests that is due.
+    pub(crate) fn new<const N: usize>(
         urgent: Option<R>,
-        (read, next_read): (R, Option<(Instant, Priority)>),
+        scheduled: [(R, Option<(Instant, Priority)>); N],
         report: Option<Report<S>>,
         mut wake_at: WakeAt,
     ) -> Self {
-        wake_at.by(next_read.map(|(at, _)| at));
-        let read = next_read
-            .filter(|&(at, _)| wake_at.has_passed(at))
-            .map(|(_, priority)| (read, priority));
-        let request = urgent.map(|request| (request, Priority::Target)).or(read);
+        let mut request = urgent.map(|request| (request, Priority::Target));
+        for (candidate, due) in scheduled {
+            let Some((at, priority)) = due else { continue };
+            wake_at.by(Some(at));
+            request = request.or(wake_at.has_passed(at).then_some((candidate, priority)));
+        }
         Self { request, report, notices: Vec::new(), wake_at: wake_at.earliest() }
     }
 }

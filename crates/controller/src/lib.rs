@@ -75,6 +75,7 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         outbox: Arc::new(Outbox::new(client.clone(), timings, slots.clone(), spawner.clone())),
         leadership: terms.subscribe(),
         timings: Arc::new(timings),
+        has_admission_policies: config.admission_policies,
         metrics: metrics.clone(),
         client,
         watcher,

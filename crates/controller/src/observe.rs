@@ -14,7 +14,7 @@ mod workloads;
 
 pub(crate) use self::{
     followers::Gauge,
-    record::{Count, ObjectKey, Owner, Pods, Record},
+    record::{Count, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
     stale::{Cause, Role, Stale},
     workloads::{Autoscaler, WorkloadFeed, Workloads},

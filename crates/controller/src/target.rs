@@ -5,7 +5,9 @@ mod availability;
 mod claims;
 mod facts;
 mod feeds;
+mod guard;
 mod reading;
+mod release;
 mod retry;
 mod writes;
 
@@ -13,7 +15,9 @@ pub(crate) use self::{
     availability::Availability,
     facts::Facts,
     feeds::{Feeds, Needs, Sources},
+    guard::Guard,
     reading::{Reading, Unknown},
+    release::Release,
     retry::{FailedRequest, ReadError},
     writes::Writes,
 };

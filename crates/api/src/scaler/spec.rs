@@ -71,6 +71,7 @@ pub(crate) const MAX_SCHEDULES: usize = 32;
         json_path = ".status.availableReplicas",
         priority = 1
     ),
+    printcolumn(name = "Guarded", type_ = "boolean", json_path = ".status.guarded", priority = 1),
     printcolumn(
         name = "Explanation",
         type_ = "string",

@@ -91,11 +91,33 @@ pub struct Status {
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     #[schemars(length(max = MAX_CONDITIONS))]
     pub conditions: Vec<Condition>,
+    /// Whether the guard protects the target, so that a deploy does not reset its count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guarded: Option<bool>,
+    /// What the guard goes by. It is present while guarded is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guard>,
     /// Internal. What the operator needs to carry stabilization windows and rate limits over a
     /// restart. Do not edit it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "opaque")]
     pub history: Option<StoredHistory>,
+}
+
+/// What the guard's admission policies go by.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Guard {
+    /// The uid of the target.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
+    pub uid: String,
+    /// The lowest count that the operator would leave alone. A deploy of a lower one keeps the old
+    /// count.
+    #[schemars(with = "i32")]
+    pub floor: u32,
+    /// The last count that another writer set. A deploy that repeats it keeps the old count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i32>")]
+    pub declared: Option<u32>,
 }
 
 /// The nodes that do not count, each under its first cause.

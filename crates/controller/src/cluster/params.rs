@@ -7,6 +7,8 @@ use serde_json::Value;
 /// Our field manager, and the source of our events.
 pub(crate) const NAME: &str = "proportional-scaler";
 
+const UID: &[&str] = &["metadata", "uid"];
+
 /// Reads one object with the verb `list`, which its watch needs anyway.
 pub(crate) fn by_name(name: &str) -> ListParams {
     ListParams::default().fields(&format!("metadata.name={name}"))
@@ -28,10 +30,21 @@ pub(crate) fn json_patch(
     expected: Option<Value>,
     value: Value,
 ) -> Patch<()> {
-    let pointer = |tokens: &[&str]| PointerBuf::from_tokens(tokens.iter().copied());
-    let test = |path, value| PatchOperation::Test(TestOperation { path, value });
-    let mut operations = vec![test(pointer(&["metadata", "uid"]), uid.into())];
-    operations.extend(expected.map(|expected| test(pointer(field), expected)));
+    let mut operations = vec![test(UID, uid.into())];
+    operations.extend(expected.map(|expected| test(field, expected)));
     operations.push(PatchOperation::Add(AddOperation { path: pointer(field), value }));
     Patch::Json(json_patch::Patch(operations))
+}
+
+/// Changes nothing in the object with this uid, but goes through admission as an update.
+pub(crate) fn empty_patch(uid: &str) -> Patch<()> {
+    Patch::Json(json_patch::Patch(vec![test(UID, uid.into())]))
+}
+
+fn test(field: &[&str], value: Value) -> PatchOperation {
+    PatchOperation::Test(TestOperation { path: pointer(field), value })
+}
+
+fn pointer(field: &[&str]) -> PointerBuf {
+    PointerBuf::from_tokens(field.iter().copied())
 }

@@ -6,7 +6,7 @@ use kube::core::ApiResource;
 use proportional_scaler_api::{identity, scaler::CountSpec};
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::cluster::{Versioned, one_line};
+use crate::cluster::{NAME, Versioned, one_line};
 
 /// The reasons of a Deployment's `Progressing` condition while a new template is rolled out.
 const ROLLING_OUT: [&str; 3] = ["NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"];
@@ -28,6 +28,14 @@ pub(crate) struct Record {
     pub(crate) pods: Option<Pods>,
     /// For an HPA, the workload that it scales.
     pub(crate) scales: Option<ObjectKey>,
+    pub(crate) ours: OwnedFields,
+}
+
+/// Which entries our field manager has in an object's `managedFields`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct OwnedFields {
+    pub(crate) through_scale: bool,
+    pub(crate) directly: bool,
 }
 
 /// A target's replica count, with the UID that tells a recreated target from the old one.
@@ -71,6 +79,14 @@ struct Metadata {
     generation: i64,
     resource_version: Option<String>,
     owner_references: Vec<Reference>,
+    managed_fields: Vec<ManagedFields>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ManagedFields {
+    manager: Box<str>,
+    subresource: Box<str>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -162,7 +178,13 @@ impl Workload {
             owner: owner.map(Box::new),
             pods: self.pods(&resource.kind),
             scales: self.scaled_workload().filter(|_| resource.kind == "HorizontalPodAutoscaler"),
+            ours: OwnedFields { through_scale: self.is_ours("scale"), directly: self.is_ours("") },
         }
+    }
+
+    fn is_ours(&self, subresource: &str) -> bool {
+        let mut entries = self.metadata.managed_fields.iter();
+        entries.any(|entry| (&*entry.manager, &*entry.subresource) == (NAME, subresource))
     }
 
     fn pods(&self, kind: &str) -> Option<Pods> {

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use proportional_scaler_api::Input;
 use scaling_core::{ClusterSize, NodeFilter};
@@ -16,6 +15,7 @@ use super::{
     stale::{Role, Stale},
 };
 use crate::{
+    clock::Now,
     cluster::{Event, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
@@ -59,7 +59,7 @@ impl Sizes {
             if matches!(event, Event::ListDone) {
                 listed.meet();
             }
-            nodes.lock().handle(event, Timestamp::now());
+            nodes.lock().handle(event, Now::read().steady);
         }));
         sizes
     }

@@ -99,6 +99,7 @@ impl<K: Kind> Context<K> {
             Err(invalid) => (Err(invalid), Facts::default()),
         };
         facts.stale.extend(self.stale.lock().clone());
+        facts.guard = object.guard;
         Observed { generation: object.generation, spec, facts, is_last: false }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     cluster::Versioned,
     kind::{Invalid, Kind, Machine},
     report::{Noun, ObjectId},
-    target::{Feeds, Sources},
+    target::{Feeds, Guard, Sources},
     trigger::Trigger,
 };
 
@@ -47,6 +47,8 @@ pub(super) struct Object<K: Kind> {
     pub(super) generation: i64,
     pub(super) subscribed: Arc<Subscribed<K>>,
     pub(super) trigger: Trigger,
+    /// The one thing that is kept of its stored status.
+    pub(super) guard: Guard,
 }
 
 type Subscribed<K> = Result<(Arc<<K as Machine>::Spec>, Feeds), Invalid>;
@@ -55,6 +57,14 @@ impl Watched {
     pub(super) fn id(&self, noun: Noun) -> ObjectId {
         let Metadata { name, namespace, uid, creation_timestamp, .. } = self.metadata.clone();
         ObjectId { noun, namespace: namespace.into(), name, uid, created: creation_timestamp }
+    }
+
+    pub(super) fn guarded(&self) -> Option<bool> {
+        #[derive(Deserialize)]
+        struct Status {
+            guarded: bool,
+        }
+        serde_json::from_str(self.status.get()).ok().map(|Status { guarded }| guarded)
     }
 }
 
@@ -78,6 +88,7 @@ impl<K: Kind> Object<K> {
             subscribed: Arc::new(K::subscribe(&watched.spec, &id, sources, &trigger)),
             id,
             trigger,
+            guard: Guard::default(),
         }
     }
 
@@ -99,6 +110,7 @@ impl<K: Kind> Clone for Object<K> {
             generation: self.generation,
             subscribed: self.subscribed.clone(),
             trigger: self.trigger.clone(),
+            guard: self.guard,
         }
     }
 }

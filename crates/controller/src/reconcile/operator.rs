@@ -16,6 +16,7 @@ use crate::{
 pub(crate) struct Operator {
     pub(crate) client: Client,
     pub(crate) timings: Arc<Timings>,
+    pub(crate) has_admission_policies: bool,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) watcher: Watcher,
     pub(crate) sizes: Sizes,

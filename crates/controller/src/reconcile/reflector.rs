@@ -17,6 +17,7 @@ use crate::{
     cluster::{Event, Leadership, Query},
     kind::Kind,
     observe::Stale,
+    target::Guard,
     telemetry::Requirement,
 };
 
@@ -73,9 +74,10 @@ impl<K: Kind> Reflector<K> {
                 self.listed.as_ref().inspect(|listed| listed.meet());
             }
             Event::Added(watched) | Event::Modified(watched) => {
-                // Most events are the echo of our own status write.
-                let is_news = self.stored(&watched).is_none_or(|it| !it.is_as(&watched));
                 let (object, led) = self.take_in(&watched);
+                // Most events are the echo of our own status write.
+                let is_news = (self.stored(&watched))
+                    .is_none_or(|it| !it.is_as(&watched) || it.guard != object.guard);
                 self.context.objects.lock().extend(led.map(|led| (watched.metadata.uid, led)));
                 if is_news {
                     object.trigger.fire();
@@ -121,13 +123,16 @@ impl<K: Kind> Reflector<K> {
     /// The object for the store, and its state if we lead.
     fn take_in(&self, watched: &Watched) -> (Object<K>, Option<Led<K>>) {
         let sources = &self.context.sources;
-        let object = match self.stored(watched) {
+        let mut object = match self.stored(watched) {
             Some(stored) if stored.is_as(watched) => (*stored).clone(),
             _ => {
                 let id = Arc::new(watched.id(K::NOUN));
                 Object::new(watched, id.clone(), self.queue.trigger(id), sources)
             }
         };
+        if self.context.operator.has_admission_policies {
+            object.guard = Guard::installed(watched.guarded());
+        }
         let known = self.context.objects.lock().get(&object.id.uid).cloned();
         let led = known.inspect(|led| led.reporter.note_watched(&watched.status)).or_else(|| {
             Some(self.context.lead(object.id.clone(), &watched.status, self.leadership.clone()?))

@@ -7,9 +7,11 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use tokio::time::Instant;
 
 use super::urgency::Urgency;
+use crate::clock::Now;
 
 const CALM: Duration = Duration::from_secs(60);
 
@@ -26,6 +28,9 @@ pub(crate) trait History: Clone + PartialEq + Send {
 
     /// Whether `stored` cannot be read, and going on without it would be unsafe.
     fn is_lost(stored: &Self::Stored) -> bool;
+
+    /// With all its times moved. They are steady ones in memory, and wall times in the status.
+    fn shifted(self, by: SignedDuration) -> Self;
 
     /// Whether a leader that starts from this history, in place of `later`, never acts sooner.
     fn covers(&self, later: &Self) -> bool;
@@ -52,10 +57,10 @@ impl<H: History> Memory<H> {
     }
 
     /// Starts on a target, and drops whatever belongs to another.
-    pub(crate) fn follow(&mut self, target: &H::Target) {
+    pub(crate) fn follow(&mut self, target: &H::Target, now: Now) {
         let inherited = self.inherited.take();
         *self = Self {
-            current: inherited.as_ref().and_then(|stored| H::recall(stored, target)),
+            current: inherited.as_ref().and_then(|stored| recall(stored, target, now)),
             target: Some(target.clone()),
             ..Self::new(inherited.filter(H::is_lost))
         };
@@ -92,21 +97,26 @@ impl<H: History> Memory<H> {
         &self,
         saved: Option<&H::Stored>,
         is_last: bool,
+        now: Now,
     ) -> (Option<H::Stored>, Urgency) {
         let (stored, urgency) = match self.current.as_ref().zip(self.target.as_ref()) {
             Some((current, target)) => {
                 let is_exact = is_last || !self.is_flapping;
                 let history = if is_exact { current.clone() } else { current.cautious() };
-                let urgency = match saved.and_then(|saved| H::recall(saved, target)) {
+                let urgency = match saved.and_then(|saved| recall::<H>(saved, target, now)) {
                     Some(saved) if saved == history => Urgency::Figures,
                     Some(saved) if saved.covers(current) => Urgency::Routine,
                     _ => Urgency::History,
                 };
-                (Some(history.store(target)), urgency)
+                (Some(history.shifted(now.offset()).store(target)), urgency)
             }
             None => (self.inherited.clone(), Urgency::Prompt),
         };
         let urgency = if stored.as_ref() == saved { Urgency::Figures } else { urgency };
         (stored, urgency)
     }
+}
+
+fn recall<H: History>(stored: &H::Stored, target: &H::Target, now: Now) -> Option<H> {
+    H::recall(stored, target).map(|history| history.shifted(-now.offset()))
 }

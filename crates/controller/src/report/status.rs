@@ -140,7 +140,7 @@ impl<S: Status> Reports<S> {
             None if is_last => previous.clone(),
             None => return None,
         };
-        let (history, urgency) = self.memory.to_save(previous.history(), is_last);
+        let (history, urgency) = self.memory.to_save(previous.history(), is_last, now);
         let common = status.common();
         *common.history = history;
         *common.last_change = self.unreported_change.take().or(*common.last_change);

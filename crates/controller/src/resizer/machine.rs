@@ -54,7 +54,7 @@ impl Machine for Resizer {
         let (draft, request) =
             outcome.map_or_else(|request| (None, Some(request)), |draft| (draft, None));
         let report = self.reports.next(draft, observed.generation, observed.is_last, now);
-        Step::new(request, (Request::Read, next_read), report, wake_at)
+        Step::new(request, [(Request::Read, next_read)], report, wake_at)
     }
 
     fn handle(&mut self, reply: Reply, _: &Spec, now: Now) -> Option<Change> {
@@ -72,7 +72,7 @@ impl Resizer {
     fn follow(&mut self, spec: &Spec, generation: i64, now: Now) -> Target {
         let same = self.target.take().filter(|target| target.reference == spec.target);
         let mut target = same.unwrap_or_else(|| {
-            self.reports.memory.follow(&spec.target);
+            self.reports.memory.follow(&spec.target, now);
             let stored = Some(self.reports.last())
                 .filter(|stored| stored.target == Some(spec.target.to_string()));
             let availability = stored.map(|stored| Availability::new(&stored.conditions));

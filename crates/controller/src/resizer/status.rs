@@ -1,6 +1,6 @@
 //! A resizer's status and history, as the reports of any kind need them.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use proportional_scaler_api::{
     Condition,
     resizer::{Spec, Status, StoredHistory, TargetRef},
@@ -118,6 +118,10 @@ impl report::History for History {
     /// With no history, what is too low grows at once, and the wait to shrink starts again.
     fn is_lost(_: &StoredHistory) -> bool {
         false
+    }
+
+    fn shifted(self, _: SignedDuration) -> Self {
+        self
     }
 
     fn covers(&self, later: &Self) -> bool {

@@ -4,6 +4,7 @@ use http::StatusCode;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::{
     Api, Client,
+    api::Patch,
     core::{ApiResource, DynamicObject, GroupVersionKind},
 };
 use proportional_scaler_api::{
@@ -18,7 +19,7 @@ use super::{
     target::{Reply, Request},
 };
 use crate::{
-    cluster::{Failure, NAME, by_name, discover, json_patch, patch_params, remedy},
+    cluster::{Failure, NAME, by_name, discover, empty_patch, json_patch, patch_params, remedy},
     observe::Count,
     report::Ready,
     target::{FailedRequest, ReadError},
@@ -42,6 +43,10 @@ impl Endpoint<'_> {
                 Reply::Write(change, reply)
             }
             Request::FindWriter => Reply::Writer(self.find_writer(target).await),
+            Request::Release { uid } => {
+                _ = self.patch(target, &empty_patch(&uid)).await;
+                Reply::Released
+            }
         }
     }
 
@@ -67,23 +72,24 @@ impl Endpoint<'_> {
     /// The patch tests the UID and the old count. Testing the resource version would also fail on every
     /// status update during a rollout.
     async fn write(
-        &mut self,
+        &self,
         target: &TargetRef,
         expected: &Count,
         replicas: u32,
     ) -> Result<Count, FailedRequest> {
+        let (field, old) = (target.count_field().name(), Some(expected.spec.stored().into()));
+        self.patch(target, &json_patch(&expected.uid, &["spec", field], old, replicas.into())).await
+    }
+
+    async fn patch(&self, target: &TargetRef, patch: &Patch<()>) -> Result<Count, FailedRequest> {
         // There is no write without a read, and so no request for discovery here.
         let resource = self.known_resource(target).ok_or_else(|| {
             FailedRequest::retrying("patch", target, Failure::unanswered("its kind is not served"))
         })?;
         let (objects, field) = (self.objects(&resource), target.count_field());
-        let old = Some(expected.spec.stored().into());
-        let patch = json_patch(&expected.uid, &["spec", field.name()], old, replicas.into());
         let reply = match field.subresource() {
-            Some(sub) => {
-                objects.patch_subresource(sub, &target.name, &patch_params(), &patch).await
-            }
-            None => objects.patch(&target.name, &patch_params(), &patch).await,
+            Some(sub) => objects.patch_subresource(sub, &target.name, &patch_params(), patch).await,
+            None => objects.patch(&target.name, &patch_params(), patch).await,
         };
         reply.map(count_of).map_err(|error| explain("patch", target, &resource, error.into()))
     }

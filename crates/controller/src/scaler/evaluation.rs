@@ -1,7 +1,7 @@
 //! One look at a valid spec and the facts: whether to wait, only recommend, or decide.
 
 use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec, Status};
-use scaling_core::{Decision, History, Observation, Stale};
+use scaling_core::{Decision, History, Observation, Stale, Write};
 
 use super::{
     messages,
@@ -122,15 +122,19 @@ impl Evaluation<'_> {
     }
 
     fn decide(&mut self, count: &Count, outage: Option<Ready>) -> Outcome {
-        let Now { instant, wall } = self.now;
+        let Now { instant, steady, .. } = self.now;
         let stale = stale_watches(self.facts);
         let observation = observation(self.spec, self.facts, &stale, count, self.running(count));
         let history = if self.memory.take_loss() {
-            Some(History::lost(count.replicas(), wall))
+            Some(History::lost(count.replicas(), steady))
         } else {
             self.memory.current.clone()
         };
-        let decision = self.spec.policy.decide(observation, history, wall);
+        let is_foreign = history.as_ref().is_none_or(|it| it.replicas() != count.replicas());
+        let decision = self.spec.policy.decide(observation, history, self.now);
+        if self.facts.guard.is_installed() && self.target.can_be_guarded() {
+            self.target.set_floor(decision.floor(), count, is_foreign);
+        }
 
         let write = decision.write();
         let held_until = write.and_then(|_| self.target.write_held_until(instant));
@@ -139,7 +143,7 @@ impl Evaluation<'_> {
         }
         let request = write.filter(|_| held_until.is_none()).map(|write| Request::Write {
             expected: count.clone(),
-            change: Change { write, why: decision.to_string() },
+            change: Change { write, why: self.why(write, &decision) },
         });
 
         // A pinned scaler decides before the first lists are in, and reports once they are.
@@ -147,13 +151,21 @@ impl Evaluation<'_> {
         let ready = outage.unwrap_or_else(|| self.ready(&decision, count));
         let draft = (!is_listing).then(|| self.draft(ready, Some(count)).deciding(&decision));
 
-        self.wake_at.by_wall(decision.wake_at());
+        self.wake_at.by_steady(decision.wake_at());
         self.memory.update(decision.into_history(), request.is_some(), instant);
         self.wake_at.by(held_until);
         self.wake_at.by(self.target.contest_ends(instant));
         self.wake_at.by(self.memory.wake_at());
         self.wake_at.by(self.target.availability.overdue_at());
         Outcome { request, draft }
+    }
+
+    fn why(&self, write: Write, decision: &Decision<'_>) -> String {
+        if write.restores() && self.target.can_be_guarded() {
+            format!("{decision} ({})", self.facts.guard.why_it_did_not_act(None))
+        } else {
+            decision.to_string()
+        }
     }
 
     fn ready(&self, decision: &Decision<'_>, count: &Count) -> Ready {
@@ -189,6 +201,7 @@ impl Evaluation<'_> {
         let available = self.facts.pods().map(|pods| pods.available);
         Draft::of_scaler(self.spec, &self.facts.size, ready)
             .with_target(count.map(Count::replicas), available)
+            .guarded_by(self.target.guard.clone())
     }
 }
 

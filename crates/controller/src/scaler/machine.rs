@@ -38,7 +38,7 @@ impl Machine for Scaler {
 
     fn step(&mut self, observed: &Observed<'_, Spec>, now: Now) -> Step<Request, Status> {
         let mut wake_at = WakeAt::after(now);
-        let (Outcome { request, draft }, next_read) = match observed.spec {
+        let (Outcome { request, draft }, next_read, next_release) = match observed.spec {
             Ok(spec) => {
                 let target = self.follow(spec, observed.generation, now);
                 let target = self.target.insert(target);
@@ -51,9 +51,11 @@ impl Machine for Scaler {
                     memory: &mut self.reports.memory,
                     wake_at: &mut wake_at,
                 };
-                (evaluation.run(), target.count.next_read(now.instant))
+                let outcome = evaluation.run();
+                let next_release = target.next_release(&observed.facts, now.instant);
+                (outcome, target.count.next_read(now.instant), next_release)
             }
-            Err(invalid) => (Outcome { request: None, draft: Some(invalid.draft()) }, None),
+            Err(invalid) => (Outcome { request: None, draft: Some(invalid.draft()) }, None, None),
         };
 
         // Hold the status back until the write is done, so that it shows the result. Wait for one write
@@ -61,13 +63,15 @@ impl Machine for Scaler {
         let waits = request.is_some() && !self.reports.has_unreported_change() && !observed.is_last;
         let draft = draft.filter(|_| !waits);
         let report = self.reports.next(draft, observed.generation, observed.is_last, now);
-        Step::new(request, (Request::Read, next_read), report, wake_at)
+        let uid = observed.facts.record.as_ref().map(|record| record.count.uid.clone());
+        let release = Request::Release { uid: uid.unwrap_or_default() };
+        Step::new(request, [(Request::Read, next_read), (release, next_release)], report, wake_at)
     }
 
     fn handle(&mut self, reply: Reply, spec: &Spec, now: Now) -> Option<Applied> {
         let applied = self.target.as_mut()?.handle(reply, now.instant)?;
         if let Some(history) = &mut self.reports.memory.current {
-            history.record(applied.change.write, &spec.policy.behavior, now.wall);
+            history.record(applied.change.write, &spec.policy.behavior, now.steady);
         }
         self.reports.note_change(now);
         Some(applied)
@@ -87,8 +91,10 @@ impl Scaler {
                 fresh(old.availability)
             }
             _ => {
-                self.reports.memory.follow(&spec.target);
-                fresh(inherited_availability(self.reports.last(), spec))
+                self.reports.memory.follow(&spec.target, now);
+                let mut target = fresh(inherited_availability(self.reports.last(), spec));
+                target.guard.clone_from(&self.reports.last().guard);
+                target
             }
         };
         // The edit may have fixed the problem, so skip the retry backoff.

@@ -46,11 +46,14 @@ pub(super) fn owned(target: &TargetRef, owner: &Owner) -> Ready {
     Ready::new(Readiness::Conflict, message)
 }
 
-pub(super) fn contested(target: &TargetRef, writer: Option<&str>) -> Ready {
+pub(super) fn contested(target: &TargetRef, writer: Option<&str>, is_guarded: bool) -> Ready {
     let writer = writer.map_or("another writer".into(), |name| format!("{name:?}"));
+    // Under the guard, the writer is a person or a controller, and not a manifest.
+    let remedy =
+        if is_guarded { "stop it" } else { "remove the count from its manifest or stop it" };
     let message = format!(
-        "{writer} keeps overwriting the count of {target}; remove the count from its manifest or \
-         stop it. Corrections go on, at most once a second"
+        "{writer} keeps overwriting the count of {target}; {remedy}. Corrections go on, at most \
+         once a second"
     );
     Ready::new(Readiness::Contested, message)
 }

@@ -1,9 +1,9 @@
 //! A scaler's status and history, as the reports of any kind need them.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use proportional_scaler_api::{
     Condition,
-    scaler::{ExcludedNodes, Recalled, Spec, Status, StoredHistory, TargetRef},
+    scaler::{ExcludedNodes, Guard, Recalled, Spec, Status, StoredHistory, TargetRef},
 };
 use scaling_core::{Decision, History, Recommendation};
 use serde_json::value::RawValue;
@@ -40,6 +40,11 @@ impl Draft<Status> {
 
     pub(super) fn with_target(mut self, replicas: Option<u32>, available: Option<u32>) -> Self {
         (self.status.current_replicas, self.status.available_replicas) = (replicas, available);
+        self
+    }
+
+    pub(super) fn guarded_by(mut self, guard: Option<Guard>) -> Self {
+        (self.status.guarded, self.status.guard) = (Some(guard.is_some()), guard);
         self
     }
 
@@ -91,9 +96,12 @@ impl report::Status for Status {
 
     fn urgency(&self, next: &Self) -> Urgency {
         let facts = |it: &Self| (it.observed_generation, it.current_replicas, it.last_scale_time);
-        let decision =
-            |it: &Self| (it.recommended_replicas, it.desired_replicas, it.next_change_time);
-        if facts(self) != facts(next) {
+        let guard = |it: &Self| it.guard.as_ref().map(|guard| (guard.uid.clone(), guard.declared));
+        let decision = |it: &Self| {
+            let floor = it.guard.as_ref().map(|guard| guard.floor);
+            (it.recommended_replicas, it.desired_replicas, it.next_change_time, floor)
+        };
+        if facts(self) != facts(next) || guard(self) != guard(next) {
             Urgency::Prompt
         } else if decision(self) != decision(next) {
             Urgency::Routine
@@ -120,6 +128,10 @@ impl report::History for History {
 
     fn is_lost(stored: &StoredHistory) -> bool {
         !stored.is_readable()
+    }
+
+    fn shifted(self, by: SignedDuration) -> Self {
+        self.shifted(by)
     }
 
     fn covers(&self, later: &Self) -> bool {

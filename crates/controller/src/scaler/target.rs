@@ -1,19 +1,19 @@
 //! A scaler's dealings with its target: the count, failed writes, and other writers.
 
-use std::{mem, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use http::StatusCode;
-use proportional_scaler_api::scaler::{Kind, TargetRef};
+use proportional_scaler_api::scaler::{Guard, Kind, TargetRef};
 use scaling_core::Write;
 use tokio::time::Instant;
 
 use super::{contest::Contest, messages};
 use crate::{
-    cluster::Failure,
+    cluster::{Failure, Priority},
     config::Timings,
-    observe::{Cause, Count, Record},
+    observe::{Cause, Count, OwnedFields, Record},
     report::Ready,
-    target::{Availability, Facts, FailedRequest, ReadError, Reading, Unknown, Writes},
+    target::{Availability, Facts, FailedRequest, ReadError, Reading, Release, Unknown, Writes},
 };
 
 #[derive(Debug)]
@@ -26,6 +26,10 @@ pub(crate) enum Request {
     },
     /// Asks which field manager owns the count.
     FindWriter,
+    /// Gives up our ownership of the count.
+    Release {
+        uid: Arc<str>,
+    },
 }
 
 #[derive(Debug)]
@@ -33,6 +37,7 @@ pub(crate) enum Reply {
     Read(Result<Count, ReadError>),
     Write(Change, Result<Count, FailedRequest>),
     Writer(Option<String>),
+    Released,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +67,10 @@ pub(super) struct Target {
     contest: Contest,
     contest_period: Duration,
     must_find_writer: bool,
+    /// What the admission policies are to go by. It stands while we cannot decide for lack of facts,
+    /// so that an outage does not turn them off.
+    pub(super) guard: Option<Guard>,
+    release: Release,
 }
 
 impl Target {
@@ -81,6 +90,8 @@ impl Target {
             contest: Contest::default(),
             contest_period: timings.contest,
             must_find_writer: false,
+            guard: None,
+            release: Release::default(),
         }
     }
 
@@ -96,6 +107,33 @@ impl Target {
         if let Some(record) = &facts.record {
             self.compare(record, remembered);
         }
+        let is_the_same = |guard: &Guard| match &facts.record {
+            Some(record) => *record.count.uid == guard.uid,
+            None => unwatched_since.is_some(),
+        };
+        self.guard.take_if(|guard| !facts.guard.is_installed() || !is_the_same(guard));
+    }
+
+    /// Whether the admission policies cover this kind.
+    pub(super) fn can_be_guarded(&self) -> bool {
+        matches!(self.reference.kind, Kind::BuiltIn(_))
+    }
+
+    /// `is_foreign` says that someone else has set the count.
+    pub(super) fn set_floor(&mut self, floor: u32, count: &Count, is_foreign: bool) {
+        let declared = self.guard.take().and_then(|guard| guard.declared);
+        let declared = is_foreign.then(|| count.replicas()).or(declared);
+        self.guard = Some(Guard { uid: count.uid.to_string(), floor, declared });
+    }
+
+    pub(super) fn next_release(
+        &mut self,
+        facts: &Facts,
+        now: Instant,
+    ) -> Option<(Instant, Priority)> {
+        let has_scale = self.reference.count_field().subresource().is_some();
+        let owns = |ours: OwnedFields| if has_scale { ours.through_scale } else { ours.directly };
+        self.release.next(facts, owns, now).filter(|_| self.guard.is_some())
     }
 
     /// A request that must be answered before the next decision.
@@ -118,7 +156,8 @@ impl Target {
 
     /// What keeps our writes from taking effect, if anything does.
     pub(super) fn write_problem(&self, now: Instant) -> Option<Ready> {
-        let contested = |_| messages::contested(&self.reference, self.contest.writer.as_deref());
+        let (writer, is_guarded) = (self.contest.writer.as_deref(), self.guard.is_some());
+        let contested = |_| messages::contested(&self.reference, writer, is_guarded);
         self.writes.problem().or_else(|| self.contest.ends(now).map(contested))
     }
 
@@ -130,7 +169,7 @@ impl Target {
     pub(super) fn stand_aside(&mut self) {
         self.writes.forget_failure();
         self.writes.forget_unanswered();
-        (self.contest, self.must_find_writer) = Default::default();
+        (self.contest, self.must_find_writer, self.guard) = Default::default();
     }
 
     pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<Applied> {
@@ -140,6 +179,10 @@ impl Target {
             Reply::Writer(writer) => {
                 self.contest.writer = writer.or(self.contest.writer.take());
                 self.must_find_writer = false;
+                None
+            }
+            Reply::Released => {
+                self.release.note_sent(now);
                 None
             }
         }

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use proportional_scaler_api::Readiness;
 use tokio::time::Instant;
 
+use super::guard::Guard;
 use crate::{
     observe::{Autoscaler, Cause, Pods, Record, Role, Size, Stale},
     report::Ready,
@@ -19,6 +20,7 @@ pub(crate) struct Facts {
     /// An older object of the same kind that claims the target.
     pub(crate) older_claimant: Option<String>,
     pub(crate) stale: Vec<Stale>,
+    pub(crate) guard: Guard,
 }
 
 impl Facts {

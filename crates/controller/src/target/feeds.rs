@@ -88,6 +88,7 @@ impl Feeds {
             autoscaler: autoscalers.and_then(WorkloadFeed::autoscaler),
             older_claimant: self.claim.as_ref().and_then(Claim::older_claimant),
             stale,
+            ..Facts::default()
         }
     }
 }

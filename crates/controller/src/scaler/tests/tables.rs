@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use self::Happening::*;
@@ -25,6 +26,8 @@ enum Happening {
     ReadsFail(u32),
     WatchFails(Role, Cause),
     WatchesRecover,
+    /// The wall clock is set forward by so many hours.
+    ClockSteps(i64),
     Crash,
     Restart,
 }
@@ -54,6 +57,7 @@ fn play<const N: usize>(
             ReadsFail(times) => world.failing_reads = times,
             WatchFails(role, cause) => world.fail_watch(role, cause),
             WatchesRecover => world.facts.stale.clear(),
+            ClockSteps(hours) => world.now.wall += SignedDuration::from_hours(hours),
             Crash => world.crash(),
             Restart => world.shut_down_and_start(),
         }
@@ -93,6 +97,25 @@ fn a_raise_is_made_at_once_and_a_cut_after_its_window_across_restarts() {
         ],
     );
     assert_eq!(events(&world), [(3, 8, false), (8, 4, false)]);
+}
+
+#[test]
+fn a_window_runs_its_full_time_whatever_the_wall_clock_does_and_also_for_the_next_leader() {
+    for hours in [-48, 48] {
+        play(
+            8,
+            json!({}),
+            [
+                (100, Nodes(4), 8, OK),
+                (110, ClockSteps(hours), 8, OK),
+                (112, ClockSteps(-hours), 8, OK),
+                (120, ClockSteps(hours), 8, OK),
+                (130, Restart, 8, OK),
+                (159, Nothing, 8, OK),
+                (160, Nothing, 4, OK),
+            ],
+        );
+    }
 }
 
 #[test]

@@ -68,6 +68,7 @@ pub(super) struct World {
     pub(super) watch_lags: bool,
     pub(super) fates: VecDeque<Fate>,
     pub(super) failing_reads: u32,
+    pub(super) releases: u32,
     late_writes: Vec<(Instant, u32, u32)>,
 
     machine: Scaler,
@@ -92,6 +93,7 @@ impl World {
             watch_lags: false,
             fates: VecDeque::new(),
             failing_reads: 0,
+            releases: 0,
             late_writes: Vec::new(),
             machine: Scaler::new(Arc::default(), Arc::default()),
             wake_at: None,
@@ -136,6 +138,7 @@ impl World {
     }
 
     pub(super) fn crash(&mut self) {
+        self.now.steady = self.now.wall;
         self.machine = Scaler::new(self.saved.clone(), Arc::default());
         self.status = self.saved.clone();
     }
@@ -234,6 +237,10 @@ impl World {
     fn answer(&mut self, request: Request) -> Reply {
         match request {
             Request::FindWriter => Reply::Writer(Some("helm".into())),
+            Request::Release { .. } => {
+                self.releases += 1;
+                Reply::Released
+            }
             Request::Read if self.failing_reads > 0 => {
                 self.failing_reads -= 1;
                 Reply::Read(Err(ReadError::Failed(self.failed(Failure::answered(503, "no")))))
