@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use syn::{ItemMod, UseTree, Visibility, visit::Visit};
+use syn::{Item, UseTree, Visibility, visit::Visit};
 
 /// A file, as its path below the crate's root.
 pub(crate) type Module = Vec<String>;
@@ -18,6 +18,9 @@ struct File {
     children: Vec<String>,
     /// Each `use`, by the name that it brings into scope.
     uses: BTreeMap<String, Vec<String>>,
+    /// What it imports all of.
+    globs: Vec<Vec<String>>,
+    items: BTreeSet<String>,
     paths: Vec<Vec<String>>,
     prefix: Vec<String>,
 }
@@ -59,7 +62,14 @@ fn resolve(files: &BTreeMap<Module, File>, start: &Module, path: &[String]) -> O
                 return resolve(files, &module, &[import, &path[index + 1..]].concat());
             }
             (_, Some(_)) => return None,
-            (_, None) => return (index > 0).then_some(module),
+            (_, None) if index == 0 => return None,
+            (_, None) if file.items.contains(segment) => return Some(module),
+            (_, None) => {
+                let mut globbed = file.globs.iter().filter_map(|it| resolve(files, &module, it));
+                return globbed
+                    .find(|it| files[it].items.contains(segment))
+                    .or(Some(module.clone()));
+            }
         }
     }
     // Naming a folder that one is in, as a prefix, uses nothing of it.
@@ -77,10 +87,20 @@ impl File {
 }
 
 impl Visit<'_> for File {
-    fn visit_item_mod(&mut self, item: &ItemMod) {
-        if item.content.is_none() && item.ident != "tests" {
-            self.children.push(item.ident.to_string());
-        }
+    fn visit_item(&mut self, item: &Item) {
+        let name = match item {
+            Item::Mod(it) if it.content.is_some() || it.ident == "tests" => return,
+            Item::Mod(it) => return self.children.push(it.ident.to_string()),
+            Item::Const(it) => Some(&it.ident),
+            Item::Enum(it) => Some(&it.ident),
+            Item::Fn(it) => Some(&it.sig.ident),
+            Item::Struct(it) => Some(&it.ident),
+            Item::Trait(it) => Some(&it.ident),
+            Item::Type(it) => Some(&it.ident),
+            _ => None,
+        };
+        self.items.extend(name.map(ToString::to_string));
+        syn::visit::visit_item(self, item);
     }
 
     fn visit_use_tree(&mut self, tree: &UseTree) {
@@ -93,7 +113,10 @@ impl Visit<'_> for File {
             UseTree::Group(group) => group.items.iter().for_each(|it| self.visit_use_tree(it)),
             UseTree::Name(name) => self.import(&name.ident, &name.ident),
             UseTree::Rename(rename) => self.import(&rename.ident, &rename.rename),
-            UseTree::Glob(_) => self.paths.push([&self.prefix[..], &["*".into()]].concat()),
+            UseTree::Glob(_) => {
+                self.globs.push(self.prefix.clone());
+                self.paths.push([&self.prefix[..], &["*".into()]].concat());
+            }
         }
     }
 
