@@ -1030,7 +1030,7 @@ spec:
             type: object
         required:
         - spec
-        title: ProportionalScaler with 124 fields
+        title: ProportionalScaler with 129 fields
         type: object
     served: true
     storage: true
