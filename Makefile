@@ -60,8 +60,8 @@ test: ## Run every test, the end-to-end ones too
 	$(CARGO) test --workspace --locked
 
 .PHONY: soak
-soak: build ## Mix faults with node churn, then time failovers: make soak SEED=1 DURATION=600 FAILOVERS=5
-	@"$(TESTBED)" soak "$(OPERATOR)" $(SEED:%=--seed %) $(DURATION:%=--seconds %) $(FAILOVERS:%=--failovers %)
+soak: build ## Mix faults with node churn, then time failovers: make soak SEED=1 DURATION=600 FAILOVERS=5; or check pods: PODS=1
+	@"$(TESTBED)" soak$(if $(PODS),-pods) "$(OPERATOR)" $(SEED:%=--seed %) $(DURATION:%=--seconds %) $(FAILOVERS:%=--failovers %)
 
 .PHONY: lint
 lint: ## Check the formatting, and run clippy

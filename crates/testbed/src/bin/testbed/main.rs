@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod playground;
+mod pod_soak;
 mod showroom;
 mod soak;
 
@@ -26,6 +27,8 @@ enum Command {
     },
     /// Mix faults with node churn under two operators, and check every write
     Soak(soak::Args),
+    /// Replace nodes, roll out and set quotas under the examples, and check that no pod is lost
+    SoakPods(pod_soak::Args),
     /// Resize the running cluster that KUBECONFIG names
     Resize {
         /// The number of nodes, up to Kubernetes' own limit of 5000
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Command::Demo { operator } => demo::run(&operator),
         Command::Cluster { operator } => playground::run(&operator),
         Command::Soak(args) => soak::run(&args),
+        Command::SoakPods(args) => pod_soak::run(&args),
         Command::Resize { nodes } => playground::resize(nodes.into()),
         Command::Bench(options) => bench::run(&options),
     }

@@ -1,0 +1,84 @@
+//! `make soak PODS=1`: the examples beside real pods, through what happens to clusters. It checks
+//! that no cut and no resize of ours costs a pod that should have been serving.
+
+mod app;
+mod cuts;
+mod event;
+mod nodes;
+mod resizes;
+mod serving;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use testbed::Cluster;
+
+use self::app::APPS;
+use self::event::Event;
+use self::nodes::Nodes;
+use self::resizes::Baseline;
+use self::serving::Recorder;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The proportional-scaler binary
+    operator: PathBuf,
+    /// Chooses the events, the nodes and the pauses [default: random]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// How long to start new events
+    #[arg(long, default_value_t = 600)]
+    seconds: u32,
+    /// Make only these events [default: all]
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Event>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let binary = &args.operator;
+    ensure!(binary.is_file(), "there is no operator at {}: run `make build`", binary.display());
+    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    println!("Seed {seed}: events for {} s", args.seconds);
+    let mut random = fastrand::Rng::with_seed(seed);
+
+    let cluster = Cluster::with_pods()?.audit().try_start()?;
+    cluster.install_crd(binary);
+    let mut nodes = Nodes::new(&cluster);
+    APPS.iter().try_for_each(|app| app.install(&cluster))?;
+    let _operator = cluster.operator(binary).start();
+    APPS.iter().for_each(|app| app.await_first_decision(&cluster));
+    let recorder = Recorder::start(&cluster);
+
+    let (started, mut violations) = (Instant::now(), Vec::new());
+    let mut events = Vec::new();
+    while started.elapsed().as_secs() < args.seconds.into() {
+        // Every kind of event has its turn before any has another.
+        let Some(event) = events.pop() else {
+            events = Event::shuffled(&args.only, &mut random);
+            continue;
+        };
+        println!("{:>5} s  {event:?}", started.elapsed().as_secs());
+        let baseline = Baseline::take(&cluster);
+        event.begin(&cluster, &mut nodes, &mut random)?;
+        violations
+            .extend(baseline.violations().into_iter().map(|lost| format!("{event:?}: {lost}")));
+        event.end(&cluster, &mut nodes)?;
+    }
+
+    let samples = recorder.finish();
+    let ours = cluster.audit_log_where(resizes::is_ours);
+    let cuts = cuts::all_in(&ours);
+    violations.extend(cuts.iter().filter_map(|cut| cut.violation(nodes.history(), &samples)));
+
+    println!("\nSeed: {seed}");
+    println!("Cuts: {}", cuts.len());
+    println!("Resizes: {}", ours.iter().filter(|entry| resizes::is_resize(entry)).count());
+    println!("Violations: {}", violations.len());
+    violations.iter().for_each(|violation| println!("  {violation}"));
+    ensure!(
+        violations.is_empty(),
+        "the soak failed; repeat it with `make soak PODS=1 SEED={seed}`"
+    );
+    Ok(())
+}
