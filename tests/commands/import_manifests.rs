@@ -117,6 +117,16 @@ fn flags_are_found_however_they_are_passed() {
 }
 
 #[test]
+fn a_long_ladder_keeps_every_rung_even_in_a_script() {
+    let rungs: Vec<_> = (0..2000).map(|rung| [3 * rung, rung]).collect();
+    let params = json!({"ladder": {"nodesToReplicas": rungs}});
+    let script = format!("/cpa --target=deployment/web --default-params='{params:#}'");
+    let input = deployment(json!({"command": ["sh", "-c", script]})).to_string();
+    let scaler = succeed("import -f -", &input).stdout;
+    assert_eq!(plan_json("-f - --nodes 4000", &scaler)[0]["replicas"], 1333);
+}
+
+#[test]
 fn an_escaped_variable_is_not_expanded() {
     let env = json!([{"name": "T", "value": "web"}]);
     let container = json!({"env": env, "args": ["--target=deployment/$$(T)", DEFAULTS]});

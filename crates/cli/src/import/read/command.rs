@@ -10,8 +10,8 @@ use super::{
     tool::Tool,
 };
 
-/// The limit for one command of a script. It is several times the size of the longest ladder.
-const MAX_COMMAND_BYTES: usize = 16 << 10;
+/// A quote that spans lines is read again at each line that may close it. This bounds that work.
+const MAX_REREAD_BYTES: usize = 4 << 20;
 /// For one container, so that variables made of variables cannot explode.
 const MAX_EXPANDED_BYTES: usize = 256 << 10;
 
@@ -97,10 +97,15 @@ fn shell_command(
 ) -> Option<Vec<String>> {
     // shlex knows quotes and comments, but takes the end of a line or a command for a space.
     let mut commands = vec![Vec::new()];
-    let mut pending = String::new();
+    let (mut pending, mut reread) = (String::new(), 0);
     for line in script.replace("\\\n", "").split_inclusive('\n') {
+        let quoted_bytes = pending.len();
         pending.push_str(line);
-        if pending.len() > MAX_COMMAND_BYTES {
+        if quoted_bytes > 0 && !line.contains(['\'', '"']) {
+            continue;
+        }
+        reread += quoted_bytes;
+        if reread > MAX_REREAD_BYTES {
             return None;
         }
         let Some(words) = shlex::split(&pending) else { continue };
