@@ -16,4 +16,4 @@ COPY --from=build /proportional-scaler /proportional-scaler
 USER 65532:65532
 EXPOSE 8080
 ENTRYPOINT ["/proportional-scaler"]
-CMD ["run", "--http-address=0.0.0.0:8080"]
+CMD ["run", "--http-address=[::]:8080"]

@@ -71,8 +71,8 @@ tolerations:
 affinity: {}
 topologySpreadConstraints: []
 
-# For metrics and probes. On an IPv6 cluster use "[::]:8080".
-httpAddress: 0.0.0.0:8080
+# For metrics and probes. [::] serves both IPv4 and IPv6, or IPv4 alone on a node that has no IPv6.
+httpAddress: "[::]:8080"
 # The node's resolver, so that the operator does not depend on the DNS that it scales.
 dnsPolicy: Default
 # text or json.

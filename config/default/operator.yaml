@@ -269,7 +269,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - run
-            - --http-address=0.0.0.0:8080
+            - --http-address=[::]:8080
             - --log-format=text
             - --leader-elect
             - --leader-election-id=proportional-scaler

@@ -115,7 +115,7 @@ impl Release<'_> {
         let path = format!("/apis/apps/v1/namespaces/{}/deployments/{NAME}", self.namespace);
         let pod = &self.cluster.get(&path)["spec"]["template"]["spec"];
         let args: Vec<_> = items(&pod["containers"][0]["args"]).map(text).collect();
-        let ["run", "--http-address=0.0.0.0:8080", args @ ..] = &args[..] else {
+        let ["run", "--http-address=[::]:8080", args @ ..] = &args[..] else {
             panic!("unexpected arguments {args:?}");
         };
         let account = text(&pod["serviceAccountName"]);

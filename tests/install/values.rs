@@ -46,7 +46,7 @@ fn values_reach_the_pod() {
     let mut values = json!({
         "image": {"repository": "example.com:5000/ps", "tag": "1", "digest": digest, "pullPolicy": "Always"},
         "resources": {"requests": null, "limits": {"memory": "1Gi"}},
-        "httpAddress": "[::]:9000",
+        "httpAddress": "0.0.0.0:9000",
         "logFormat": "json",
         "extraEnv": [{"name": "RUST_LOG", "value": "debug"}],
         "commonLabels": {"team": "1"},
@@ -72,7 +72,7 @@ fn values_reach_the_pod() {
     assert_eq!(container["resources"], json!({"limits": {"memory": "1Gi"}}));
     assert_eq!(container["env"], values["extraEnv"]);
     assert_eq!(container["ports"][0]["containerPort"], 9000);
-    assert_eq!(container["args"][1], "--http-address=[::]:9000");
+    assert_eq!(container["args"][1], "--http-address=0.0.0.0:9000");
     assert_eq!(container["args"][2], "--log-format=json");
 }
 
@@ -245,7 +245,7 @@ fn a_wrong_value_is_refused_by_name() {
         (json!({"prometheusRule": null}), "set prometheusRule.enabled"),
         (json!({"podDisruptionBudget": null}), "set podDisruptionBudget.enabled"),
         (json!({"dashboard": null}), "set dashboard.enabled"),
-        (json!({"httpAddress": ":8080"}), "write 0.0.0.0:PORT"),
+        (json!({"httpAddress": ":8080"}), "write [::]:PORT"),
         (json!({"httpAddress": "0.0.0.0:99999"}), "to 65535"),
         (json!({"watchNamespaces": ["*"]}), "leave the list empty"),
         (json!({"replicas": 3}), "replicas"),

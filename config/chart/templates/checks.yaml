@@ -5,7 +5,7 @@
 
 {{- $port := splitList ":" .Values.httpAddress | last | atoi }}
 {{- if not (and (regexMatch `^(0\.0\.0\.0|\[::\]):[1-9][0-9]*$` .Values.httpAddress) (ge $port 1024) (le $port 65535)) }}
-{{- fail (printf "httpAddress is %q: write 0.0.0.0:PORT, or [::]:PORT for IPv6, with a port from 1024 to 65535" .Values.httpAddress) }}
+{{- fail (printf "httpAddress is %q: write [::]:PORT, or 0.0.0.0:PORT for IPv4 alone, with a port from 1024 to 65535" .Values.httpAddress) }}
 {{- end }}
 
 {{- range .Values.watchNamespaces }}

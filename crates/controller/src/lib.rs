@@ -31,7 +31,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use config::{Config, LeaderElection, Timings};
 pub use error::Error;
-use tokio::{net::TcpListener, sync::watch};
+use tokio::sync::watch;
 
 use crate::{
     cluster::{Elector, Slots, Watcher},
@@ -54,7 +54,7 @@ pub async fn connect() -> Result<kube::Client, Error> {
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
     let cluster = cluster::find_cluster()?;
     let listen = |error| Error::Listen(config.http_address, error);
-    let listener = TcpListener::bind(config.http_address).await.map_err(listen)?;
+    let listener = telemetry::listen(config.http_address).await.map_err(listen)?;
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
         address = %listener.local_addr().map_err(listen)?,
