@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use testbed::{Signal, eventually, throughout_eq, within};
+use testbed::{Signal, eventually, eventually_eq, throughout_eq, within};
 
 use crate::{BINARY, merged, one_per_node, scaled, start, yaml};
 
@@ -14,7 +14,7 @@ fn in_seconds(seconds: i64) -> Timestamp {
 
 #[test]
 fn a_pin_applies_at_once_whatever_holds_the_count_and_ends_on_time() {
-    let (cluster, _operator) = start(|cluster| cluster.resize(4));
+    let (cluster, operator) = start(|cluster| cluster.resize(4));
     let frozen = "{maxReplicas: 10, behavior: {
         scaleUp: {selectPolicy: Disabled}, scaleDown: {stabilizationWindowSeconds: 3600}}}";
     let (web, scaler) = scaled(&cluster, "web", 4, merged(one_per_node(), &yaml(frozen)));
@@ -25,6 +25,10 @@ fn a_pin_applies_at_once_whatever_holds_the_count_and_ends_on_time() {
         assert!(limited.message.ends_with(&format!("pinned at {replicas}")), "{limited:?}");
     };
     pin(&scaler, 20);
+    let recommended =
+        || operator.metric("proportional_scaler_recommended_replicas", &scaler.labels());
+    eventually_eq("what the formula gives", recommended, Some(4.0));
+    cluster.await_status(&scaler, json!({"recommendedReplicas": 20, "unpinnedReplicas": 4}));
     pin(&scaler, 6);
 
     let until = in_seconds(2);

@@ -1,6 +1,6 @@
 //! Counts of objects other than nodes. No cluster here has a node, since no formula needs one.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -186,8 +186,10 @@ fn a_custom_kind_may_come_late_and_go(cluster: &Cluster, operator: &Operator) {
         let health = || operator.metric("proportional_scaler_watch_healthy", &labels);
         testbed::eventually_eq("the watch's health", health, Some(0.0));
     };
-    await_unserved("nothing scales until it is counted");
+    await_unserved("nothing scales down");
     assert_eq!(cluster.replicas(&pond), 9);
+    cluster.set_replicas(&pond, 1, "helm");
+    cluster.await_replicas(&pond, 9);
 
     let crd = custom_kind("example.com/v1", "Goose", "geese", json!({"type": "object"}));
     cluster.apply_crds(&crd);
@@ -196,11 +198,18 @@ fn a_custom_kind_may_come_late_and_go(cluster: &Cluster, operator: &Operator) {
     cluster.await_replicas(&pond, 4);
     cluster.await_condition(&scaler, "Ready", "Reconciled");
 
+    cluster.patch_spec(&scaler, yaml("behavior: {scaleDown: {stabilizationWindowSeconds: 3600}}"));
+    cluster.await_condition(&scaler, "Ready", "Reconciled");
     cluster.kubectl(&["delete", "crd", "geese.example.com"]);
     await_unserved("nothing scales down");
+    // The old window is over before the kind returns.
+    cluster.patch_spec(&scaler, yaml("behavior: {scaleDown: {stabilizationWindowSeconds: 2}}"));
+    throughout_eq(Duration::from_secs(2), "the replicas", || cluster.replicas(&pond), 4);
+    let returned = Instant::now();
     cluster.apply_crds(&crd);
-    cluster.await_condition(&scaler, "Ready", "Reconciled");
     cluster.await_replicas(&pond, 2);
+    assert!(returned.elapsed() >= Duration::from_secs(2));
+    cluster.await_condition(&scaler, "Ready", "Reconciled");
 }
 
 fn a_forbidden_kind_names_the_missing_rule(cluster: &Cluster) {

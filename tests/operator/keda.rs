@@ -11,6 +11,7 @@ use crate::{
 const SCHEMA: &str = r#"
 type: object
 properties:
+  status: {type: object, x-kubernetes-preserve-unknown-fields: true}
   spec:
     type: object
     x-kubernetes-preserve-unknown-fields: true
@@ -89,7 +90,33 @@ fn a_scaled_object_gets_its_floor_from_the_cluster() {
     the_floor_stays_within_the_range(&cluster);
     a_reset_is_undone_and_a_fight_is_reported(&cluster);
     a_refusal_is_quoted(&cluster);
+    a_floor_that_keda_ignores_is_reported(&cluster);
     each_conflict_gives_the_target_that_works(&cluster);
+}
+
+fn a_floor_that_keda_ignores_is_reported(cluster: &Cluster) {
+    let object =
+        ScaledObject::create(cluster, "paused", "{minReplicaCount: 1, idleReplicaCount: 0}");
+    let scaler = floor_under(cluster, "paused");
+    let annotate = |key: &str, value: Value| {
+        let annotations = json!({format!("autoscaling.keda.sh/{key}"): value});
+        cluster.patch(&object.path, &json!({"metadata": {"annotations": annotations}}));
+    };
+    for (key, on, off) in
+        [("paused", "true", json!("false")), ("paused-replicas", "0", json!(null))]
+    {
+        annotate(key, on.into());
+        await_ready(cluster, &scaler, "FloorIgnored", "has no effect while it is paused");
+        annotate(key, off);
+        cluster.await_condition(&scaler, "Ready", "Reconciled");
+    }
+
+    // Going idle is normal, unless someone has pinned the count.
+    cluster.patch(&object.path, &yaml("status: {conditions: [{type: Active, status: 'False'}]}"));
+    cluster.patch_spec(&scaler, yaml("pin: {replicas: 9}"));
+    await_ready(cluster, &scaler, "FloorIgnored", "idleReplicaCount");
+    cluster.patch_spec(&scaler, yaml("pin: null"));
+    cluster.await_condition(&scaler, "Ready", "Reconciled");
 }
 
 fn the_floor_stays_within_the_range(cluster: &Cluster) {

@@ -110,5 +110,11 @@ fn an_hpa_gets_its_floor_from_the_cluster_and_keeps_its_workload() {
     await_floor(8);
     cluster.patch_spec(&scaler, json!({"maxReplicas": 0}));
     await_floor(1);
+
+    // Such a metric allows a floor of 0, but not on this cluster.
+    let queue = "{type: External, external: {metric: {name: q}, target: {type: Value, value: 1}}}";
+    cluster.patch(&hpa, &yaml(&format!("spec: {{minReplicas: 4, metrics: [{queue}]}}")));
+    await_floor(1);
+    cluster.await_condition(&scaler, "Ready", "Reconciled");
     assert_eq!(cluster.replicas(&web), 7);
 }

@@ -4,9 +4,12 @@
 
 mod dead_zone;
 mod drains;
+mod drains_that_stick;
 mod gitops;
 mod hpa;
 mod inputs;
+mod mistakes;
+mod node_autoscalers;
 mod rollouts;
 mod scene;
 mod unavailable;

@@ -28,7 +28,10 @@ impl Scene {
         static SHARED: OnceLock<Cluster> = OnceLock::new();
         let builder = Cluster::with_pods_or_skip()?;
         let cluster = SHARED.get_or_init(|| {
-            let cluster = builder.node_leases().start();
+            let cluster = builder
+                .node_leases()
+                .api_server_flag("--feature-gates=HPAScaleToZero=true")
+                .start();
             cluster.install_crd(BINARY);
             cluster
         });
@@ -103,6 +106,22 @@ impl Scene {
             "linear": {"nodesPerReplica": 1, "base": 20, "includeUnschedulableNodes": true},
             "placementLimit": {"selector": self.pool()},
         })
+    }
+
+    /// Waits until `Ready` has this reason for the current spec, and a message that contains `text`.
+    #[track_caller]
+    pub(crate) fn await_ready(&self, scaler: &Scaler, reason: &str, text: &str) {
+        self.await_condition(scaler, "Ready", reason);
+        let ready = || self.condition(scaler, "Ready");
+        eventually(&format!("{reason}: {text}"), ready, |ready| {
+            ready.as_ref().is_some_and(|it| it.reason == reason && it.message.contains(text))
+        });
+    }
+
+    /// Waits until the explanation contains `text`.
+    #[track_caller]
+    pub(crate) fn await_explanation(&self, scaler: &Scaler, text: &str) {
+        eventually(text, || self.status(scaler)["explanation"].to_string(), |it| it.contains(text));
     }
 
     /// Starts a rollout whose pods stay unready until [`finish_rollout`](Self::finish_rollout).

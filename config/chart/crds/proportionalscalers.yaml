@@ -1,4 +1,3 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -1021,6 +1020,11 @@ spec:
                 description: The target, as kind/name.
                 maxLength: 317
                 type: string
+              unpinnedReplicas:
+                description: While there is a pin, what recommendedReplicas would be without it.
+                format: int32
+                minimum: 0.0
+                type: integer
               zones:
                 description: >-
                   The number of zones, if spec.zones is set. It is 1 if no node has the zone
@@ -1030,7 +1034,7 @@ spec:
             type: object
         required:
         - spec
-        title: ProportionalScaler with 129 fields
+        title: ProportionalScaler with 130 fields
         type: object
     served: true
     storage: true

@@ -5,6 +5,7 @@
 //! spec the operator refuses, and pass over fields from a later release. As with any typed client, a
 //! patch keeps such fields and a `replace` drops them.
 
+mod capped;
 mod crd;
 mod identity;
 mod input;
@@ -15,6 +16,7 @@ pub mod scaler;
 mod spec;
 mod status;
 
+pub use capped::CappedList;
 pub use identity::identity;
 pub use input::Input;
 pub use node::NodeObject;

@@ -1,10 +1,15 @@
 //! A Kubernetes `Node`, read without building the parts that counting never looks at.
 
-use std::collections::BTreeMap;
-
 use scaling_core::{Node, Taint, TaintEffect};
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::capped::{CappedList, CappedMap};
+
+/// Several times what Node Feature Discovery and a cloud together put on a node.
+const MAX_LABELS: usize = 1024;
+/// Of taints, of resources and of conditions. A node has about ten of each.
+const MAX_ENTRIES: usize = 256;
 
 /// Deserializes from a `v1` `Node`. One with no status is not ready.
 #[derive(Clone, Debug, Deserialize)]
@@ -30,13 +35,15 @@ struct Wire {
 struct Metadata {
     name: String,
     resource_version: Option<String>,
-    labels: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    labels: CappedMap<String, MAX_LABELS>,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Spec {
     unschedulable: Option<bool>,
-    taints: Option<Vec<WireTaint>>,
+    taints: CappedList<WireTaint, MAX_ENTRIES>,
 }
 
 #[derive(Deserialize)]
@@ -47,9 +54,10 @@ struct WireTaint {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
 struct Status {
-    allocatable: Option<BTreeMap<String, Value>>,
-    conditions: Option<Vec<Condition>>,
+    allocatable: CappedMap<Value, MAX_ENTRIES>,
+    conditions: CappedList<Condition, MAX_ENTRIES>,
 }
 
 /// The API server does not validate a node's conditions, so either part may be missing.
@@ -83,12 +91,12 @@ impl From<Wire> for NodeObject {
             effect: t.effect,
         };
         let node = Node {
-            labels: metadata.labels.unwrap_or_default().into_iter().collect(),
-            taints: spec.taints.unwrap_or_default().into_iter().map(taint).collect(),
-            allocatable: (status.allocatable.unwrap_or_default().into_iter())
+            labels: metadata.labels.0,
+            taints: spec.taints.0.into_iter().map(taint).collect(),
+            allocatable: (status.allocatable.0.into_iter())
                 .map(|(resource, amount)| (resource, quantity(amount)))
                 .collect(),
-            ready: status.conditions.iter().flatten().any(|condition| {
+            ready: status.conditions.0.iter().any(|condition| {
                 matches!(
                     condition,
                     Condition { type_: Some(Word::Ready), status: Some(Word::True) }
@@ -122,6 +130,18 @@ mod tests {
         {
             assert!(!node(status.clone()).ready, "{status}");
         }
+    }
+
+    #[test]
+    fn a_huge_node_is_cut_down_and_still_read() {
+        let labels: Value = (0..5000).map(|n| (format!("k{n}"), "v")).collect();
+        let taints = vec![json!({ "key": "k", "effect": "NoSchedule" }); 5000];
+        let object = json!({
+            "metadata": { "labels": labels, "name": "a" },
+            "spec": { "taints": taints, "unschedulable": true },
+        });
+        let node = serde_json::from_str::<NodeObject>(&object.to_string()).unwrap().node;
+        assert_eq!((node.labels.len(), node.taints.len(), node.cordoned), (1024, 256, true));
     }
 
     #[test]

@@ -68,12 +68,17 @@ pub enum Readiness {
     WatchUnavailable,
     /// The target holds the desired count, but some of its pods stay unavailable.
     PodsUnavailable,
+    /// The target holds the desired floor, but the autoscaler that it belongs to does not act on it.
+    FloorIgnored,
 }
 
 impl Readiness {
     /// Whether the condition is True with this reason.
     pub fn is_ready(self) -> bool {
-        matches!(self, Self::Reconciled | Self::Suspended | Self::PodsUnavailable)
+        matches!(
+            self,
+            Self::Reconciled | Self::Suspended | Self::PodsUnavailable | Self::FloorIgnored
+        )
     }
 
     /// The reason's name.
@@ -92,6 +97,7 @@ impl Readiness {
             Self::NodesUnavailable => "NodesUnavailable",
             Self::WatchUnavailable => "WatchUnavailable",
             Self::PodsUnavailable => "PodsUnavailable",
+            Self::FloorIgnored => "FloorIgnored",
         }
     }
 }
@@ -160,6 +166,7 @@ mod tests {
             (NodesUnavailable, "NodesUnavailable", false),
             (WatchUnavailable, "WatchUnavailable", false),
             (PodsUnavailable, "PodsUnavailable", true),
+            (FloorIgnored, "FloorIgnored", true),
         ] {
             assert_eq!((reason.as_str(), reason.is_ready()), (name, is_ready));
         }

@@ -10,11 +10,12 @@ mod record;
 mod shared;
 mod sizes;
 mod stale;
+mod template;
 mod workloads;
 
 pub(crate) use self::{
     followers::Gauge,
-    record::{Count, ObjectKey, OwnedFields, Owner, Pods, Record},
+    record::{Count, Dormancy, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
     stale::{Cause, Role, Stale},
     workloads::{Autoscaler, WorkloadFeed, Workloads},

@@ -5,6 +5,7 @@ mod endpoint;
 mod evaluation;
 mod machine;
 mod messages;
+mod obstacles;
 mod series;
 mod status;
 mod target;

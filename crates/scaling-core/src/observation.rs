@@ -81,6 +81,12 @@ impl TargetRange {
         Self { least, most: max_replica_count, owner: RangeOwner::ScaledObject }
     }
 
+    /// With another lowest value, such as 0 for an HPA that can scale to zero.
+    #[must_use]
+    pub fn with_least(self, least: u32) -> Self {
+        Self { least, ..self }
+    }
+
     /// The lowest value.
     pub fn least(self) -> u32 {
         self.least

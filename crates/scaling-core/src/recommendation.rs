@@ -97,9 +97,12 @@ impl<'a> Recommendation<'a> {
         self.policy.formula.uncounted_input(self.observation.size)
     }
 
-    /// What the count would be without the pin.
-    pub fn unpinned(&self) -> u32 {
-        Self::new(self.policy, self.timed.without_pin(), self.observation).replicas
+    /// While there is a pin, what the count would be without it, if that is known.
+    pub fn unpinned(&self) -> Option<u32> {
+        let is_known =
+            self.is_pinned() && !self.precedes_nodes() && self.uncounted_input().is_none();
+        is_known
+            .then(|| Self::new(self.policy, self.timed.without_pin(), self.observation).replicas)
     }
 
     /// Whether the cluster looks so empty that the recommendation says nothing.

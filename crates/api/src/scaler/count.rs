@@ -1,7 +1,10 @@
 //! Where a target keeps its count, and which values it accepts.
 
 use scaling_core::{MAX_REPLICAS, TargetRange};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::CappedList;
 
 /// KEDA's default for `maxReplicaCount`.
 const DEFAULT_MAX_REPLICA_COUNT: u32 = 100;
@@ -25,6 +28,8 @@ pub struct CountSpec {
     stored: Option<u32>,
     most: Option<u32>,
     idle: Option<u32>,
+    /// Whether an HPA takes a `minReplicas` of 0, on a cluster that allows any to.
+    may_rest: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -36,13 +41,24 @@ struct Wire {
     min_replica_count: Option<Lenient>,
     max_replica_count: Option<Lenient>,
     idle_replica_count: Option<Lenient>,
+    metrics: CappedList<Metric, 64>,
 }
 
+/// Any JSON, at the cost of its bytes.
+type Lenient = Box<RawValue>;
+
 #[derive(Deserialize)]
-#[serde(untagged)]
-enum Lenient {
-    Count(u32),
-    Other(IgnoredAny),
+struct Metric {
+    r#type: MetricType,
+}
+
+#[derive(Deserialize, PartialEq)]
+enum MetricType {
+    /// Measured without a pod, and so able to wake a workload that has none.
+    #[serde(alias = "Object")]
+    External,
+    #[serde(other)]
+    OfPods,
 }
 
 impl CountField {
@@ -78,11 +94,19 @@ impl CountSpec {
         self.stored.unwrap_or(0)
     }
 
+    /// Whether KEDA goes below the floor while no trigger is active.
+    pub fn has_idle_count(&self) -> bool {
+        self.idle.is_some()
+    }
+
     /// The values that `field` accepts, if it is a floor.
     pub fn range(&self, field: CountField) -> Option<TargetRange> {
         match field {
             CountField::Scale => None,
-            CountField::HpaMinReplicas => Some(TargetRange::hpa(self.most.unwrap_or(MAX_REPLICAS))),
+            CountField::HpaMinReplicas => {
+                let range = TargetRange::hpa(self.most.unwrap_or(MAX_REPLICAS));
+                Some(if self.may_rest { range.with_least(0) } else { range })
+            }
             CountField::ScaledObjectMinReplicaCount => {
                 let most = self.most.unwrap_or(DEFAULT_MAX_REPLICA_COUNT);
                 Some(TargetRange::scaled_object(self.idle, most))
@@ -93,14 +117,16 @@ impl CountSpec {
 
 impl From<Wire> for CountSpec {
     fn from(wire: Wire) -> Self {
-        let count =
-            |field| if let Some(Lenient::Count(count)) = field { Some(count) } else { None };
+        let count = |field: Option<Lenient>| field?.get().parse::<u32>().ok();
+        let hpa_floor = count(wire.min_replicas);
+        let can_wake = wire.metrics.0.iter().any(|metric| metric.r#type == MetricType::External);
         Self {
             stored: (count(wire.replicas).filter(|&replicas| replicas != 0))
-                .or(count(wire.min_replicas))
+                .or(hpa_floor)
                 .or(count(wire.min_replica_count)),
             most: count(wire.max_replicas).or(count(wire.max_replica_count)),
             idle: count(wire.idle_replica_count),
+            may_rest: can_wake || hpa_floor == Some(0),
         }
     }
 }

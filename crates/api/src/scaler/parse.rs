@@ -5,7 +5,7 @@ mod formula;
 mod placement;
 mod schedule;
 
-use scaling_core::{Formula, NodeFilter, Pin, Policy};
+use scaling_core::{Formula, NodeFilter, Pin, Policy, Selector};
 use serde_json::{Value, json, value::RawValue};
 
 use super::{
@@ -90,7 +90,17 @@ impl Spec {
         &self,
         label: impl Fn(&str) -> Option<&'a str>,
     ) -> Result<(), InvalidSpec> {
-        let counts_them = |input: &Input| input.counts_pods() && input.selector.matches(&label);
+        self.refuse_runaway(|selector| selector.matches(&label))
+    }
+
+    /// As [`Self::check_own_pods`] for pods whose labels are unknown, so that only an input with no
+    /// selector is sure to count them.
+    pub fn check_unknown_pods(&self) -> Result<(), InvalidSpec> {
+        self.refuse_runaway(|selector| *selector == Selector::default())
+    }
+
+    fn refuse_runaway(&self, selects_them: impl Fn(&Selector) -> bool) -> Result<(), InvalidSpec> {
+        let counts_them = |input: &Input| input.counts_pods() && selects_them(&input.selector);
         let is_circular =
             |name: &str| self.inputs.iter().any(|it| it.name == name && counts_them(it));
         match self.inputs.iter().position(counts_them) {

@@ -67,6 +67,10 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<i32>", range(min = 0))]
     pub recommended_replicas: Option<u32>,
+    /// While there is a pin, what recommendedReplicas would be without it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i32>", range(min = 0))]
+    pub unpinned_replicas: Option<u32>,
     /// The replica count that the target should have now. It differs from recommendedReplicas while
     /// something, such as a stabilization window, holds the count back.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -49,3 +49,20 @@ fn a_field_that_is_no_count_reads_as_absent() {
         assert_eq!(counts(json!({ "minReplicaCount": odd })), CountSpec::default());
     }
 }
+
+#[test]
+fn an_hpas_floor_may_be_zero_if_it_is_or_if_a_metric_needs_no_pod() {
+    for (spec, least) in [
+        (json!({ "minReplicas": 0 }), 0),
+        (
+            json!({ "minReplicas": 3, "metrics": [{ "type": "Resource" }, { "type": "External" }] }),
+            0,
+        ),
+        (json!({ "minReplicas": 3, "metrics": [{ "type": "Object" }] }), 0),
+        (json!({ "minReplicas": 3, "metrics": [{ "type": "Pods" }] }), 1),
+        (json!({ "minReplicas": 3, "metrics": null }), 1),
+    ] {
+        let counts: CountSpec = serde_json::from_value(spec.clone()).unwrap();
+        assert_eq!(counts.range(CountField::HpaMinReplicas).unwrap().least(), least, "{spec}");
+    }
+}

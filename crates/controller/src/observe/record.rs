@@ -3,13 +3,19 @@
 use std::sync::Arc;
 
 use kube::core::ApiResource;
-use proportional_scaler_api::{identity, scaler::CountSpec};
+use proportional_scaler_api::{CappedList, identity, scaler::CountSpec};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 
+use super::template::Template;
 use crate::cluster::{NAME, Versioned, one_line};
 
 /// The reasons of a Deployment's `Progressing` condition while a new template is rolled out.
 const ROLLING_OUT: [&str; 3] = ["NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"];
+/// Of owners and of conditions. An object has a few.
+const MAX_ITEMS: usize = 64;
+/// A kind, a group and a name. An HPA may name a longer target, but none can exist.
+const MAX_IDENTITY_LENGTH: usize = 63 + 2 * 254;
 
 /// One object in the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,6 +35,19 @@ pub(crate) struct Record {
     /// For an HPA, the workload that it scales.
     pub(crate) scales: Option<ObjectKey>,
     pub(crate) ours: OwnedFields,
+    pub(crate) template: Template,
+    pub(crate) dormancy: Option<Dormancy>,
+}
+
+/// Why an HPA or a ScaledObject does not keep its workload at its floor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Dormancy {
+    /// An HPA leaves a workload alone that someone has set to 0.
+    TargetAtZero,
+    TargetUnreadable,
+    Paused,
+    /// No trigger is active, so KEDA keeps the workload at its `idleReplicaCount`.
+    Idle,
 }
 
 /// Which entries our field manager has in an object's `managedFields`.
@@ -78,7 +97,8 @@ struct Metadata {
     uid: String,
     generation: i64,
     resource_version: Option<String>,
-    owner_references: Vec<Reference>,
+    owner_references: CappedList<Reference, MAX_ITEMS>,
+    annotations: Option<Annotations>,
     managed_fields: Vec<ManagedFields>,
 }
 
@@ -90,14 +110,28 @@ struct ManagedFields {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(default)]
+struct Annotations {
+    #[serde(rename = "autoscaling.keda.sh/paused")]
+    paused: Option<String>,
+    #[serde(rename = "autoscaling.keda.sh/paused-replicas")]
+    paused_replicas: Option<IgnoredAny>,
+}
+
+/// It is read twice from its text, because `flatten` would copy each field at many times its size.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
 struct Spec {
-    #[serde(flatten)]
     counts: CountSpec,
+    scaled: Scaled,
+}
+
+/// What the counts are counts of.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Scaled {
     scale_target_ref: Option<Reference>,
-    /// Declared only so that serde skips the pod template. Otherwise `flatten` would buffer a copy.
-    #[serde(rename = "template")]
-    _template: IgnoredAny,
+    template: Template,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -122,7 +156,7 @@ struct Status {
     number_available: u32,
     current_revision: String,
     update_revision: String,
-    conditions: Option<Vec<Condition>>,
+    conditions: CappedList<Condition, MAX_ITEMS>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -135,7 +169,7 @@ struct Condition {
 }
 
 impl ObjectKey {
-    /// `identity` is a [`TargetRef::identity`].
+    /// `identity` is a target's [`identity`].
     pub(crate) fn new(namespace: &str, identity: &str) -> Self {
         Self(format!("{namespace}/{identity}").into())
     }
@@ -168,7 +202,7 @@ impl Workload {
     }
 
     pub(super) fn record(&self, resource: &ApiResource, count_version: u64) -> Record {
-        let owner = self.metadata.owner_references.iter().find(|owner| owner.controller);
+        let owner = self.metadata.owner_references.0.iter().find(|owner| owner.controller);
         let owner =
             owner.map(|owner| Owner { kind: one_line(&owner.kind), name: one_line(&owner.name) });
         Record {
@@ -179,6 +213,8 @@ impl Workload {
             pods: self.pods(&resource.kind),
             scales: self.scaled_workload().filter(|_| resource.kind == "HorizontalPodAutoscaler"),
             ours: OwnedFields { through_scale: self.is_ours("scale"), directly: self.is_ours("") },
+            template: self.spec.scaled.template.clone(),
+            dormancy: self.dormancy(&resource.kind),
         }
     }
 
@@ -219,14 +255,33 @@ impl Workload {
         is_written.then_some(Pods { available, expected, is_rolling_out, failure })
     }
 
+    fn dormancy(&self, kind: &str) -> Option<Dormancy> {
+        let mut unmet = self.status.conditions.0.iter().filter(|it| it.status == "False");
+        match kind {
+            "HorizontalPodAutoscaler" => unmet.find_map(|condition| match &*condition.reason {
+                "ScalingDisabled" => Some(Dormancy::TargetAtZero),
+                "FailedGetScale" => Some(Dormancy::TargetUnreadable),
+                _ => None,
+            }),
+            "ScaledObject" if self.metadata.annotations.iter().any(Annotations::pause) => {
+                Some(Dormancy::Paused)
+            }
+            "ScaledObject" if self.spec.counts.has_idle_count() => {
+                unmet.any(|condition| condition.r#type == "Active").then_some(Dormancy::Idle)
+            }
+            _ => None,
+        }
+    }
+
     fn scaled_workload(&self) -> Option<ObjectKey> {
-        let target = self.spec.scale_target_ref.as_ref()?;
+        let target = self.spec.scaled.scale_target_ref.as_ref()?;
         let group = match target.api_version.as_deref() {
             Some(version) => version.split_once('/').map_or("", |(group, _)| group),
             None if target.kind == "ReplicationController" => "",
             None => "apps",
         };
-        Some(self.key_beside(group, &target.kind, &target.name))
+        let can_exist = group.len() + target.kind.len() + target.name.len() <= MAX_IDENTITY_LENGTH;
+        can_exist.then(|| self.key_beside(group, &target.kind, &target.name))
     }
 
     /// The key of an object in this one's namespace.
@@ -235,9 +290,26 @@ impl Workload {
     }
 }
 
+impl Annotations {
+    /// KEDA takes whatever Go does not read as false for true.
+    fn pause(&self) -> bool {
+        let is_true = |text: &str| !matches!(text, "0" | "f" | "F" | "false" | "False" | "FALSE");
+        self.paused_replicas.is_some() || self.paused.as_deref().is_some_and(is_true)
+    }
+}
+
+impl From<Box<RawValue>> for Spec {
+    fn from(spec: Box<RawValue>) -> Self {
+        Self {
+            counts: serde_json::from_str(spec.get()).unwrap_or_default(),
+            scaled: serde_json::from_str(spec.get()).unwrap_or_default(),
+        }
+    }
+}
+
 impl Status {
     fn holds(&self, r#type: &str) -> Option<&Condition> {
-        self.conditions.iter().flatten().find(|it| it.r#type == r#type && it.status == "True")
+        self.conditions.0.iter().find(|it| it.r#type == r#type && it.status == "True")
     }
 }
 

@@ -69,7 +69,8 @@ impl Ready {
     }
 
     fn deserves_warning(&self) -> bool {
-        !self.reason.is_ready() || self.reason == Readiness::PodsUnavailable
+        !self.reason.is_ready()
+            || matches!(self.reason, Readiness::PodsUnavailable | Readiness::FloorIgnored)
     }
 }
 

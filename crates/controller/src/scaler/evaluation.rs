@@ -4,13 +4,13 @@ use proportional_scaler_api::scaler::{BuiltInKind, Kind, Spec, Status};
 use scaling_core::{Decision, History, Observation, Stale, Write};
 
 use super::{
-    messages,
+    messages, obstacles,
     target::{Change, Request, Target},
 };
 use crate::{
     clock::{Now, WakeAt},
     config::Timings,
-    observe::{Count, Role},
+    observe::{Cause, Count, Role},
     report::{Draft, Memory, Ready},
     target::{Facts, Unknown},
 };
@@ -32,7 +32,7 @@ pub(super) struct Outcome {
     pub(super) draft: Option<Draft<Status>>,
 }
 
-impl Evaluation<'_> {
+impl<'a> Evaluation<'a> {
     pub(super) fn run(mut self) -> Outcome {
         let (facts @ Facts { size, .. }, now) = (self.facts, self.now.instant);
         let outage = facts.outage(self.timings.watch_grace, now);
@@ -56,10 +56,9 @@ impl Evaluation<'_> {
         }
 
         let count = self.target.count.get().cloned();
-        // A pin needs no size, and must work while the size cannot be had.
-        let is_pinned =
-            aside.is_none() && count.is_ok() && self.spec.policy.is_pinned(self.now.wall);
-        if self.is_owner_unknown() || !size.is_complete && !is_pinned {
+        // A decision copes with an uncounted input, and a pin needs no size at all.
+        let can_decide = aside.is_none() && count.is_ok() && (size.has_nodes || self.is_pinned());
+        if self.is_owner_unknown() || !size.is_complete && !can_decide {
             let draft = outage.map(|outage| self.draft(outage, count.as_ref().ok()));
             return Outcome { request: None, draft };
         }
@@ -79,7 +78,8 @@ impl Evaluation<'_> {
     fn reason_to_stand_aside(&self) -> Option<Ready> {
         let (target, facts) = (&self.spec.target, self.facts);
         let owner = facts.record.as_ref().and_then(|record| record.owner.as_deref());
-        (self.spec.suspend.then(|| Ready::suspended(target)))
+        obstacles::runaway(self.spec, facts)
+            .or_else(|| self.spec.suspend.then(|| Ready::suspended(target)))
             .or_else(|| {
                 facts.older_claimant.as_ref().map(|older| messages::older_scaler(target, older))
             })
@@ -106,12 +106,9 @@ impl Evaluation<'_> {
         outage: Option<Ready>,
     ) -> Outcome {
         let (policy, size) = (&self.spec.policy, &self.facts.size.totals);
-        let stale = stale_watches(self.facts);
+        let stale = self.stale_watches();
         let recommendation = match count {
-            Some(count) => policy.recommend(
-                observation(self.spec, self.facts, &stale, count, self.running(count)),
-                self.now.wall,
-            ),
+            Some(count) => policy.recommend(self.observe(&stale, count), self.now.wall),
             None => policy.recommend(Observation::without_target(size), self.now.wall),
         };
         self.wake_at.by_wall(recommendation.wake_at());
@@ -123,8 +120,8 @@ impl Evaluation<'_> {
 
     fn decide(&mut self, count: &Count, outage: Option<Ready>) -> Outcome {
         let Now { instant, steady, .. } = self.now;
-        let stale = stale_watches(self.facts);
-        let observation = observation(self.spec, self.facts, &stale, count, self.running(count));
+        let stale = self.stale_watches();
+        let observation = self.observe(&stale, count);
         let history = if self.memory.take_loss() {
             Some(History::lost(count.replicas(), steady))
         } else {
@@ -146,10 +143,12 @@ impl Evaluation<'_> {
             change: Change { write, why: self.why(write, &decision) },
         });
 
-        // A pinned scaler decides before the first lists are in, and reports once they are.
+        // A scaler may decide before the first lists are in, and reports once they are.
         let is_listing = outage.is_none() && self.facts.stale.iter().any(|it| it.is_first_list());
         let ready = outage.unwrap_or_else(|| self.ready(&decision, count));
-        let draft = (!is_listing).then(|| self.draft(ready, Some(count)).deciding(&decision));
+        let draft = (!is_listing).then(|| {
+            self.draft(ready, Some(count)).deciding(&decision, obstacles::stuck_drain(self.facts))
+        });
 
         self.wake_at.by_steady(decision.wake_at());
         self.memory.update(decision.into_history(), request.is_some(), instant);
@@ -177,9 +176,55 @@ impl Evaluation<'_> {
             })
             .or_else(|| no_nodes.map(messages::no_nodes))
             .or_else(|| {
-                self.target.availability.shortfall(self.facts.pods(), count.replicas(), now)
+                obstacles::ignored_floor(self.spec, self.facts, count.replicas(), self.is_pinned())
             })
+            .or_else(|| self.shortfall(count))
             .unwrap_or_else(|| Ready::reconciled(&self.spec.target))
+    }
+
+    fn shortfall(&self, count: &Count) -> Option<Ready> {
+        let (pods, wanted) = (self.facts.pods(), count.replicas());
+        let mut ready = self.target.availability.shortfall(pods, wanted, self.now.instant)?;
+        ready
+            .message
+            .extend(obstacles::stuck_drain(self.facts).map(|advice| format!("; {advice}")));
+        Some(ready)
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.spec.policy.is_pinned(self.now.wall)
+    }
+
+    fn observe<'s>(&mut self, stale: &'s [Stale<'a>], count: &Count) -> Observation<'s> {
+        let (size, replicas) = (&*self.facts.size.totals, count.replicas());
+        Observation {
+            size,
+            stale,
+            replicas,
+            running: self.running(count),
+            range: self.target.range(count),
+        }
+    }
+
+    fn stale_watches(&mut self) -> Vec<Stale<'a>> {
+        let (facts, mut watches) = (self.facts, Vec::new());
+        for stale in &facts.stale {
+            watches.push(match (&stale.role, stale.cause) {
+                (Role::Nodes, _) => Stale::Nodes,
+                (Role::Input(name), Cause::NotServed) => Stale::Unserved(name),
+                (Role::Input(name), _) => Stale::Input(name),
+                (Role::Target | Role::Other, _) => Stale::Other(&stale.resource),
+            });
+            let overdue_at = stale.since + self.timings.watch_grace;
+            if let Role::Input(name) = &stale.role
+                && !facts.size.totals.inputs.contains_key(name)
+                && self.now.instant < overdue_at
+            {
+                watches.push(Stale::Counting(name));
+                self.wake_at.by(Some(overdue_at));
+            }
+        }
+        watches
     }
 
     /// Notes the available pods, and returns how many count as running.
@@ -203,24 +248,4 @@ impl Evaluation<'_> {
             .with_target(count.map(Count::replicas), available)
             .guarded_by(self.target.guard.clone())
     }
-}
-
-fn observation<'s>(
-    spec: &Spec,
-    facts: &'s Facts,
-    stale: &'s [Stale<'s>],
-    count: &Count,
-    running: Option<u32>,
-) -> Observation<'s> {
-    let range = count.spec.range(spec.target.count_field());
-    Observation { size: &facts.size.totals, stale, replicas: count.replicas(), running, range }
-}
-
-fn stale_watches(facts: &Facts) -> Vec<Stale<'_>> {
-    let watches = facts.stale.iter().map(|stale| match &stale.role {
-        Role::Nodes => Stale::Nodes,
-        Role::Input(name) => Stale::Input(name),
-        Role::Target | Role::Other => Stale::Other(&stale.resource),
-    });
-    watches.collect()
 }

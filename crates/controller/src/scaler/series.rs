@@ -27,8 +27,8 @@ const FAMILIES: &[Family<Series<Status, Counters>>] = &[
     ("available_replicas", "The target's pods that are available.", |it, emit| {
         emit(&[], it.status.available_replicas.map(f64::from));
     }),
-    ("recommended_replicas", "The count before damping.", |it, emit| {
-        emit(&[], it.status.recommended_replicas.map(f64::from));
+    ("recommended_replicas", "The count before damping, and without any pin.", |it, emit| {
+        emit(&[], it.status.unpinned_replicas.or(it.status.recommended_replicas).map(f64::from));
     }),
     ("nodes", "The nodes that count for the scaler.", |it, emit| {
         emit(&[], it.status.nodes.map(|nodes| nodes as f64));

@@ -55,15 +55,20 @@ impl Draft<Status> {
         why_not: &str,
     ) -> Self {
         self.status.recommended_replicas = Some(recommendation.replicas());
+        self.status.unpinned_replicas = recommendation.unpinned();
         self.status.desired_replicas = Some(recommendation.replicas());
         self.explained(format!("{recommendation}; not applied ({why_not})"), recommendation.limit())
     }
 
-    pub(super) fn deciding(mut self, decision: &Decision<'_>) -> Self {
+    /// `advice` ends the explanation.
+    pub(super) fn deciding(mut self, decision: &Decision<'_>, advice: Option<&str>) -> Self {
+        self.status.unpinned_replicas = decision.recommendation().unpinned();
         self.status.recommended_replicas = Some(decision.recommendation().replicas());
         self.status.desired_replicas = Some(decision.desired());
         self.status.next_change_time = decision.next_change().map(whole_second_after);
-        self.explained(decision.to_string(), decision.limit())
+        let explanation =
+            advice.map_or_else(|| decision.to_string(), |it| format!("{decision}; {it}"));
+        self.explained(explanation, decision.limit())
     }
 }
 

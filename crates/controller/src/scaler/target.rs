@@ -3,8 +3,8 @@
 use std::{mem, sync::Arc, time::Duration};
 
 use http::StatusCode;
-use proportional_scaler_api::scaler::{Guard, Kind, TargetRef};
-use scaling_core::Write;
+use proportional_scaler_api::scaler::{CountField, Guard, Kind, TargetRef};
+use scaling_core::{TargetRange, Write};
 use tokio::time::Instant;
 
 use super::{contest::Contest, messages};
@@ -64,6 +64,8 @@ pub(super) struct Target {
     writes: Writes<Change>,
     /// Whether the last write may have failed only because the count had changed.
     may_have_been_outdated: bool,
+    /// Whether an HPA has refused a floor of 0. Only a write tells if the cluster allows one.
+    refuses_zero: bool,
     contest: Contest,
     contest_period: Duration,
     must_find_writer: bool,
@@ -87,6 +89,7 @@ impl Target {
             compared_version: None,
             writes: Writes::new(timings),
             may_have_been_outdated: false,
+            refuses_zero: false,
             contest: Contest::default(),
             contest_period: timings.contest,
             must_find_writer: false,
@@ -134,6 +137,12 @@ impl Target {
         let has_scale = self.reference.count_field().subresource().is_some();
         let owns = |ours: OwnedFields| if has_scale { ours.through_scale } else { ours.directly };
         self.release.next(facts, owns, now).filter(|_| self.guard.is_some())
+    }
+
+    /// The values that the target accepts, if its count is a floor.
+    pub(super) fn range(&self, count: &Count) -> Option<TargetRange> {
+        let range = count.spec.range(self.reference.count_field())?;
+        Some(if self.refuses_zero && count.replicas() > 0 { range.with_least(1) } else { range })
     }
 
     /// A request that must be answered before the next decision.
@@ -243,6 +252,10 @@ impl Target {
                     Failure::unanswered(&format!("admission changed the count to {replicas}"));
                 (None, FailedRequest::retrying("patch", &self.reference, failure))
             }
+            Err(failed) if change.write.to() == 0 && self.is_refusal_of_floor(&failed) => {
+                self.refuses_zero = true;
+                return None;
+            }
             Err(failed) => (Some(change), failed),
         };
         // A failed JSON Patch test and a rejection by admission can both be a 422. Reading the count
@@ -254,6 +267,11 @@ impl Target {
         }
         self.writes.fail(unanswered, failed, now);
         None
+    }
+
+    fn is_refusal_of_floor(&self, failed: &FailedRequest) -> bool {
+        self.reference.count_field() == CountField::HpaMinReplicas
+            && failed.failure.says("spec.minReplicas: Invalid value")
     }
 
     fn confirm(&mut self, change: Change, now: Instant) -> Applied {

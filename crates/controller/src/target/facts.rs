@@ -43,15 +43,11 @@ impl Facts {
     pub(crate) fn outage(&self, grace: Duration, now: Instant) -> Option<Ready> {
         let stale = self.stale.iter().find(|stale| reported_from(stale, grace) <= now)?;
         let (resource, cause) = (&stale.resource, &*stale.message);
-        let (subject, is_uncounted) = match &stale.role {
-            Role::Input(name) => (
-                format!("{resource} for the input {name}"),
-                !self.size.totals.inputs.contains_key(name),
-            ),
-            _ => (resource.to_string(), false),
+        let subject = match &stale.role {
+            Role::Input(name) => format!("{resource} for the input {name}"),
+            _ => resource.to_string(),
         };
-        let effect = if is_uncounted { "scales until it is counted" } else { "scales down" };
-        let cannot_watch = format!("cannot watch {subject}, so nothing {effect}: {cause}");
+        let cannot_watch = format!("cannot watch {subject}, so nothing scales down: {cause}");
         Some(match (&stale.role, stale.cause) {
             (Role::Nodes, _) => Ready::new(
                 Readiness::NodesUnavailable,

@@ -23,6 +23,8 @@ pub struct ClusterSize {
     pub placeable: Option<u64>,
     /// Those of them that are Ready, not cordoned and not departing. `None` means all.
     pub open: Option<u64>,
+    /// The placeable nodes that are cordoned.
+    pub cordoned: u64,
     /// The placeable nodes that a node autoscaler is about to remove.
     pub departing: u64,
     /// The distinct values of the filter's zone label, if it has one. 0 and `None` act as one zone.

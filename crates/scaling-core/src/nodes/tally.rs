@@ -70,10 +70,12 @@ impl Tally {
         let size = &mut self.size;
         if self.filter.placement.as_ref().is_some_and(|placement| placement.admits(node)) {
             let open = size.open.as_mut().filter(|_| node.is_open());
+            let cordoned = node.cordoned.then_some(&mut size.cordoned);
             let departing = node.is_departing.then_some(&mut size.departing);
             size.placeable
                 .iter_mut()
                 .chain(open)
+                .chain(cordoned)
                 .chain(departing)
                 .for_each(|nodes| sign.step(nodes));
         }

@@ -402,3 +402,26 @@ fn a_flapping_node_costs_one_prompt_status_and_a_crash_shortens_no_window() {
     world.pass(Duration::from_secs(2));
     assert_eq!(world.replicas, 9);
 }
+
+#[test]
+fn the_nodes_raise_the_count_once_an_input_has_been_uncounted_for_thirty_seconds() {
+    for cause in [Cause::Listing, Cause::Forbidden, Cause::NotServed, Cause::TooManyInputs] {
+        let mut world = World::new(5, json!({}));
+        world.edit(json!({
+            "inputs": [{"name": "pods", "kind": "Service"}],
+            "linear": {"nodesPerReplica": 1, "inputsPerReplica": {"pods": 100}},
+        }));
+        world.lose_input(9, cause);
+        world.set_replicas(1);
+        world.settle();
+        world.pass(Duration::from_secs(29));
+        assert_eq!(world.replicas, 5, "{cause:?}");
+        world.pass(Duration::from_secs(1));
+        assert_eq!(world.replicas, 9, "{cause:?}");
+
+        world.lose_input(2, cause);
+        world.settle();
+        world.pass(Duration::from_secs(3600));
+        assert_eq!(world.replicas, 9, "{cause:?}");
+    }
+}

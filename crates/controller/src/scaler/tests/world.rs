@@ -111,6 +111,13 @@ impl World {
         self.facts.size = Size { totals, has_nodes: true, is_complete: true };
     }
 
+    /// With these nodes, and no count of its input.
+    pub(super) fn lose_input(&mut self, nodes: u32, cause: Cause) {
+        self.set_nodes(nodes);
+        self.facts.size.is_complete = false;
+        self.fail_watch(Role::Input("pods".into()), cause);
+    }
+
     pub(super) fn set_open(&mut self, nodes: u64) {
         let totals = Arc::make_mut(&mut self.facts.size.totals);
         (totals.placeable, totals.open) = (Some(totals.nodes), Some(nodes));

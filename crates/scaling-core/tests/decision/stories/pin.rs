@@ -134,5 +134,5 @@ fn a_pinned_scaler_still_knows_what_it_would_recommend() {
     let mut scaler = Scaler::at_rest(one_per_node(), 10);
     scaler.policy.max_replicas = Some(8);
     pin(&mut scaler, 20);
-    assert_eq!(scaler.decision().recommendation().unpinned(), 8);
+    assert_eq!(scaler.decision().recommendation().unpinned(), Some(8));
 }
