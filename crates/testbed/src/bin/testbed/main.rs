@@ -6,6 +6,7 @@ mod playground;
 mod pod_soak;
 mod showroom;
 mod soak;
+mod trial;
 
 use std::path::PathBuf;
 

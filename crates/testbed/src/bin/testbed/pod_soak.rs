@@ -8,7 +8,6 @@ mod nodes;
 mod resizes;
 mod serving;
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -19,27 +18,19 @@ use self::event::Event;
 use self::nodes::Nodes;
 use self::resizes::Baseline;
 use self::serving::Recorder;
+use crate::trial::Trial;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The proportional-scaler binary
-    operator: PathBuf,
-    /// Chooses the events, the nodes and the pauses [default: random]
-    #[arg(long)]
-    seed: Option<u64>,
-    /// How long to start new events
-    #[arg(long, default_value_t = 600)]
-    seconds: u32,
+    #[command(flatten)]
+    trial: Trial,
     /// Make only these events [default: all]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Event>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let binary = &args.operator;
-    ensure!(binary.is_file(), "there is no operator at {}: run `make build`", binary.display());
-    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    println!("Seed {seed}: events for {} s", args.seconds);
+    let (binary, seed) = (&args.trial.operator, args.trial.begin()?);
     let mut random = fastrand::Rng::with_seed(seed);
 
     let cluster = Cluster::with_pods()?.audit().try_start()?;
@@ -52,7 +43,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
     let (started, mut violations) = (Instant::now(), Vec::new());
     let mut events = Vec::new();
-    while started.elapsed().as_secs() < args.seconds.into() {
+    while started.elapsed().as_secs() < args.trial.seconds.into() {
         // Every kind of event has its turn before any has another.
         let Some(event) = events.pop() else {
             events = Event::shuffled(&args.only, &mut random);

@@ -8,7 +8,6 @@ mod replica;
 mod world;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -17,27 +16,19 @@ use testbed::Cluster;
 
 use self::fault::Fault;
 use self::world::{NODES, World};
+use crate::trial::Trial;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The proportional-scaler binary
-    operator: PathBuf,
-    /// Chooses the faults, the sizes and the pauses [default: random]
-    #[arg(long)]
-    seed: Option<u64>,
-    /// How long to make faults
-    #[arg(long, default_value_t = 600)]
-    seconds: u32,
+    #[command(flatten)]
+    trial: Trial,
     /// How many failovers of each kind to time afterwards, with the default timings
     #[arg(long, default_value_t = 5)]
     failovers: u16,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let binary = &args.operator;
-    ensure!(binary.is_file(), "there is no operator at {}: run `make build`", binary.display());
-    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    println!("Seed {seed}: faults for {} s", args.seconds);
+    let (binary, seed) = (&args.trial.operator, args.trial.begin()?);
     let mut random = fastrand::Rng::with_seed(seed);
 
     let [a, b] = replica::USERS;
@@ -46,7 +37,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut world = World::new(&cluster, binary);
     let mut faults = BTreeMap::<Fault, u32>::new();
     let started = Instant::now();
-    while started.elapsed().as_secs() < args.seconds.into() {
+    while started.elapsed().as_secs() < args.trial.seconds.into() {
         let fault = Fault::any(&mut random);
         println!("{:>5} s  {fault:?}", started.elapsed().as_secs());
         *faults.entry(fault).or_default() += 1;
