@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{assert_contains, assert_refused, fixture, import};
+use crate::{assert_contains, assert_refused, fixture, import, run};
 
 /// The namespace, name and formula of the only scaler.
 fn essence(args: &str, stdin: &str) -> (Value, String) {
@@ -183,6 +183,15 @@ fn a_subchart_is_read_under_any_alias() {
     let names: Vec<_> = scalers.iter().map(|scaler| &scaler["metadata"]["name"]).collect();
     assert_eq!(names, ["base-names", "relay"]);
     assert_contains(&said, "chart values for CPA at inner.deeper, web;");
+}
+
+#[test]
+fn a_subchart_that_fails_hides_no_other() {
+    let broken = "broken: {config: {linear: {min: 2}}, options: {target: deployment/a}}";
+    let output = run("import -f -", &format!("{}{broken}", fixture("aliased-subchart.yaml")));
+    assert!(!output.success);
+    assert_contains(&output.stdout, "name: relay");
+    assert_contains(&output.stderr, "CPA refuses linear unless");
 }
 
 #[test]

@@ -66,10 +66,7 @@ pub(super) fn run(survey: &Survey, release_name: Option<&str>) -> anyhow::Result
         let workload = workload.unpack()?;
         for container in Container::all(&workload) {
             if let Err(error) = search.container(&container) {
-                search
-                    .found
-                    .failures
-                    .add([&workload.origin], error.context(workload.origin.to_string()));
+                search.found.fail(&workload.origin, error);
             }
         }
     }
@@ -80,11 +77,8 @@ pub(super) fn run(survey: &Survey, release_name: Option<&str>) -> anyhow::Result
                 "passed over, as these are the settings of an EKS add-on, whose autoscaler is no \
                  CPA; docs/guides/platforms.md shows how a scaler takes over",
             );
-        } else if let Err(mut error) = search.values(&source) {
-            if source.origin.is_values_file {
-                error = anyhow!("{error:#}\n{ONE_RELEASE_A_FILE}");
-            }
-            search.found.failures.add([&source.origin], error.context(source.origin.to_string()));
+        } else if let Err(error) = search.values(&source) {
+            search.found.fail(&source.origin, error);
         }
     }
     if release_name.is_some() && !search.release_name_was_used {
@@ -121,7 +115,10 @@ impl Search<'_> {
         let mut found = false;
         for release in &releases {
             self.release_name_was_used |= is_file && release.chart != Chart::Cpa;
-            found |= self.release(release)?;
+            found |= self.release(release).unwrap_or_else(|error| {
+                self.found.fail(&release.origin, error);
+                true
+            });
         }
         // A parent chart may hold more than the subcharts that were read.
         let subcharts = releases.iter().map(|release| release.key.as_deref());
@@ -162,14 +159,23 @@ impl Setups {
         self.resizers.push(Found { origin: origin.clone(), setup, stop });
     }
 
+    fn fail(&mut self, origin: &Origin, error: anyhow::Error) {
+        let error = match origin.is_values_file {
+            true => anyhow!("{origin}: {error:#}\n{ONE_RELEASE_A_FILE}"),
+            false => anyhow!("{origin}: {error:#}"),
+        };
+        self.failures.add([origin], error);
+    }
+
     /// A values file that makes no sense alone may be a layer over another, whose result would then be
     /// wrong.
     fn drop_possible_layers(&mut self) {
-        if !self.failures.origins.iter().any(|origin| origin.is_values_file) {
-            return;
-        }
-        let scalers = self.scalers.extract_if(.., |found| found.origin.is_values_file);
-        let resizers = self.resizers.extract_if(.., |found| found.origin.is_values_file);
+        let failed = self.failures.origins.iter().filter(|origin| origin.is_values_file);
+        let failed: Vec<_> = failed.cloned().collect();
+        let may_be_wrong =
+            |origin: &Origin| origin.is_values_file && failed.iter().any(|layer| layer != origin);
+        let scalers = self.scalers.extract_if(.., |found| may_be_wrong(&found.origin));
+        let resizers = self.resizers.extract_if(.., |found| may_be_wrong(&found.origin));
         for origin in scalers.map(|found| found.origin).chain(resizers.map(|found| found.origin)) {
             let error = anyhow!("{origin}: left out, as the values that failed may change these");
             self.failures.add([&origin], error);
