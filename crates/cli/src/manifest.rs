@@ -20,7 +20,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::node::Node;
-pub(crate) use self::{envelope::is_name, object::Object, tidy::to_yaml};
+pub(crate) use self::{envelope::is_name, node::number, object::Object, tidy::to_yaml};
 use crate::autoscaler::Autoscaler;
 
 const MAX_MANIFEST_MIB: u64 = 64;

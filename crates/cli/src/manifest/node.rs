@@ -88,6 +88,12 @@ impl Parsed {
     }
 }
 
+/// Go, and so kubectl, writes 2.0 as 2.
+pub(crate) fn number(real: f64) -> Value {
+    let is_whole = real.fract() == 0.0 && real.abs() < 9e18;
+    if is_whole { (real as i64).into() } else { real.into() }
+}
+
 /// kubectl takes a commit hash such as `12e4567` for text, and prints it without quotes.
 fn too_large_number(span: Span) -> Option<String> {
     let start = usize::try_from(span.byte_offset()?).ok()?;
@@ -154,13 +160,8 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
         Ok(Parsed::of(()))
     }
 
-    /// kubectl sends 2.0 as 2.
     fn visit_f64<E>(self, real: f64) -> Result<Parsed, E> {
-        if !real.is_finite() {
-            return Ok(Parsed::NotFinite);
-        }
-        let is_whole = real.fract() == 0.0 && real.abs() < 9e18;
-        Ok(if is_whole { Parsed::of(real as i64) } else { Parsed::of(real) })
+        Ok(if real.is_finite() { Parsed::of(number(real)) } else { Parsed::NotFinite })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Parsed, A::Error> {

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use serde_saphyr::{FlowMap, FlowSeq};
 
-use super::envelope;
+use super::{envelope, node::number};
 
 /// The keys that the manual puts first, in its order. The others follow by the alphabet.
 const LEADING_KEYS: [&str; 20] = [
@@ -39,7 +39,7 @@ pub(crate) fn to_yaml(resource: &impl Serialize) -> anyhow::Result<String> {
     prune(&mut value, schema);
     let options =
         serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
-    Ok(serde_saphyr::to_string_with_options(&Tidy(&value), options)?)
+    Ok(serde_saphyr::to_string_with_options(&Tidy::Block(&value), options)?)
 }
 
 fn prune(value: &mut Value, schema: &Value) {
@@ -54,49 +54,33 @@ fn prune(value: &mut Value, schema: &Value) {
             // A reader should not have to know which kind of target is the default.
             !field.is_null() && (!is_default || key == "kind")
         }),
-        Value::Number(number) => {
-            let whole =
-                number.as_f64().filter(|n| number.is_f64() && n.fract() == 0.0 && n.abs() < 9e18);
-            whole.into_iter().for_each(|whole| *value = (whole as i64).into());
-        }
+        Value::Number(real) if real.is_f64() => *value = real.as_f64().map(number).into(),
         _ => {}
     }
 }
 
-struct Tidy<'a>(&'a Value);
+enum Tidy<'a> {
+    Block(&'a Value),
+    OneLine(&'a Value),
+}
 
 impl Serialize for Tidy<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Value::Object(fields) => {
+        match *self {
+            Self::OneLine(map) => FlowMap(Self::Block(map)).serialize(serializer),
+            Self::Block(Value::Object(fields)) => {
                 serializer.collect_map(in_order(fields).map(|(key, value)| {
-                    (
-                        key,
-                        Field { value, is_one_line: FORMULAS.contains(&key) && value.is_object() },
-                    )
+                    let is_formula = FORMULAS.contains(&key) && value.is_object();
+                    (key, if is_formula { Self::OneLine(value) } else { Self::Block(value) })
                 }))
             }
-            Value::Array(items)
-                if !items.iter().any(|item| item.is_object() || item.is_array()) =>
+            Self::Block(Value::Array(items))
+                if items.iter().any(|item| item.is_object() || item.is_array()) =>
             {
-                FlowSeq(items).serialize(serializer)
+                serializer.collect_seq(items.iter().map(Self::Block))
             }
-            Value::Array(items) => serializer.collect_seq(items.iter().map(Tidy)),
-            scalar => scalar.serialize(serializer),
-        }
-    }
-}
-
-struct Field<'a> {
-    value: &'a Value,
-    is_one_line: bool,
-}
-
-impl Serialize for Field<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.is_one_line {
-            true => FlowMap(Tidy(self.value)).serialize(serializer),
-            false => Tidy(self.value).serialize(serializer),
+            Self::Block(Value::Array(scalars)) => FlowSeq(scalars).serialize(serializer),
+            Self::Block(scalar) => scalar.serialize(serializer),
         }
     }
 }

@@ -7,10 +7,13 @@ use jiff::Timestamp;
 use scaling_core::{ClusterSize, Dimension, MAX_REPLICAS, Observation, Policy, Term};
 use serde_json::Value;
 
-use crate::import::read::{
-    fields::{Fields, Remarks},
-    slips::refuse_template,
-    tool::Tool,
+use crate::{
+    import::read::{
+        fields::{Fields, Remarks},
+        slips::refuse_template,
+        tool::Tool,
+    },
+    manifest,
 };
 
 /// How far to look for a size at which CPA's floating-point division rounds the other way.
@@ -228,10 +231,7 @@ fn drop_zero_fractions(value: &mut Value) {
     match value {
         Value::Object(fields) => fields.values_mut().for_each(drop_zero_fractions),
         Value::Array(items) => items.iter_mut().for_each(drop_zero_fractions),
-        _ => {
-            let whole =
-                value.as_f64().filter(|n| value.is_f64() && n.fract() == 0.0 && n.abs() < 9e18);
-            whole.into_iter().for_each(|whole| *value = (whole as i64).into());
-        }
+        Value::Number(real) if real.is_f64() => *value = real.as_f64().map(manifest::number).into(),
+        _ => {}
     }
 }
