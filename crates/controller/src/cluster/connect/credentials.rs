@@ -31,11 +31,7 @@ pub(super) enum Credentials {
 impl Credentials {
     /// Leaves in `config` only what a connection needs.
     pub(super) fn take_from(config: &mut Config) -> Result<Self, String> {
-        let user = &mut config.auth_info;
-        // A refreshed token could not be saved, and some providers take each refresh token only once.
-        if let Some(mut oidc) = user.auth_provider.take_if(|provider| provider.name == "oidc") {
-            user.token = oidc.config.remove("id-token").map(Into::into);
-        }
+        let user = &config.auth_info;
         let token = user.token.as_ref().map(ExposeSecret::expose_secret);
         let token = (token.filter(|token| !token.is_empty()))
             .map(|token| bearer(token).map_err(|cause| format!("the token {cause}")));
