@@ -65,8 +65,8 @@ fn a_fault_is_given_with_its_line_and_field() {
             "input:9: spec.ladder.nodesToReplicas[1]: a rung is a pair",
         ),
         (
-            scaler("linear:\n  resourcesPerReplica:\n    nvidia: 1\n    nvidia.com/gpu: lots"),
-            "input:9: spec.linear.resourcesPerReplica.nvidia.com/gpu: ",
+            scaler("linear:\n  resourcesPerReplica:\n    a.io/gpu: 1\n    a.io/gpu.shared: lots"),
+            "input:9: spec.linear.resourcesPerReplica.a.io/gpu.shared: ",
         ),
         (scaler("nodes: {selector: {matchLabels: {gpu: yes}}}"), "a string; put it in quotes"),
         (format!("{good}---\n{good}linear: {{}}"), "input:14: linear: unknown field"),
