@@ -1,6 +1,9 @@
 //! An API server that dies, stalls, forgets, or lacks the CRD.
 
-use std::{thread::sleep, time::Duration};
+use std::{
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -58,25 +61,22 @@ fn a_restart_and_an_expired_watch_cause_no_wrong_count() {
 #[test]
 fn a_window_that_ends_during_a_stall_does_not_scale_down() {
     let scene = Scene::new("stall", 5);
-    let (app, proxy) = (scene.app("web", 5, window(10)), scene.proxy());
+    let (app, proxy) = (scene.app("web", 5, window(3600)), scene.proxy());
     let timings = "watch-timeout=1s,request-timeout=2s,nodes-grace=1s";
     let operator = scene.operator(timings).via(&proxy).start();
-    scene.await_counts(&app, 5, 5);
-    scene.set_nodes(2);
-    scene.await_counts(&app, 5, 2);
+    let ends = scene.interrupt_a_window(&app, [5, 2], || proxy.stall(), || proxy.heal());
 
-    proxy.stall();
-    scene.set_nodes(6);
+    let stalled = scene.set_nodes(6);
     let unavailable = [("reason", "NodesUnavailable")];
     let reported = || operator.metric("proportional_scaler_condition", &unavailable);
     eventually_eq("the condition in the metrics", reported, Some(1.0));
-    scene.assert_stays(&app, 5, 3);
+    sleep(ends.saturating_duration_since(Instant::now()));
     assert_eq!(operator.metric("proportional_scaler_desired_replicas", &[]), Some(5.0));
     assert_eq!(operator.get("/healthz").code, 200);
 
     // The old connections stay dead.
     proxy.stall_open_connections();
-    scene.await_writes(&app, &[6]);
+    scene.await_rise_without_a_cut(&app, stalled, 6);
     scene.await_condition(&app.scaler, "Ready", "Reconciled");
 }
 

@@ -32,14 +32,15 @@ fn a_malformed_node_holds_only_the_scalers_that_read_its_figure() {
 #[test]
 fn an_unreadable_scaler_affects_no_other() {
     let scene = Scene::new("unreadable", 2);
-    let bad = scene.app("bad", 1, json!({"behavior": {"scaleUp": {"tolerance": {"percent": 5}}}}));
+    let schedule = json!({"name": "sol", "start": "0 9 * * *", "duration": "1h", "timeZone": "Mars/Gale", "minReplicas": 1});
+    let bad = scene.app("bad", 1, json!({"schedules": [schedule]}));
     let good = scene.app("good", 1, window(0));
     let _operator = scene.operator("").start();
-    scene.await_reason(&bad.scaler, "InvalidSpec", "behavior.scaleUp.tolerance");
+    scene.await_reason(&bad.scaler, "InvalidSpec", "schedules[0].timeZone");
     scene.await_writes(&good, &[2]);
     assert_eq!(scene.replicas(&bad.target), 1);
 
-    scene.patch_spec(&bad.scaler, json!({"behavior": null}));
+    scene.patch_spec(&bad.scaler, json!({"schedules": null}));
     scene.await_writes(&bad, &[2]);
 }
 

@@ -62,7 +62,7 @@ fn requests_since(proxy: &HttpProxy, verb: &str, resource: &str, since: Timestam
 }
 
 #[test]
-fn a_throttled_read_is_retried_where_it_stood() {
+fn a_list_ends_though_its_pages_are_throttled_or_their_token_expires() {
     // Three pages.
     const NODES: u32 = 201;
     let cluster = Cluster::start();
@@ -87,6 +87,13 @@ fn a_throttled_read_is_retried_where_it_stood() {
     await_watch_health(&operator, "nodes", true);
     let relists = requests_since(&proxy, "list", "nodes", listed);
     assert!(relists.is_empty(), "{relists:#?}");
+    drop(operator);
+
+    let is_later_page = |request: &Request| request.uri.contains("continue=");
+    proxy.handle_where(is_later_page, Handling::refuse(410, "the continue parameter is too old"));
+    scene.set_nodes(NODES as usize + 2);
+    let _restarted = scene.operator("").via(&proxy).start();
+    scene.await_counts(&app, NODES + 2, NODES + 2);
 }
 
 #[test]

@@ -31,6 +31,27 @@ fn several_namespaces_need_only_roles_and_others_are_left_alone() {
 }
 
 #[test]
+fn a_forbidden_namespace_leaves_the_others_served_and_the_operator_ready() {
+    let [served, late] = ["served", "served-late"].map(|name| Scene::new(name, 2));
+    let [app, late_app] = [&served, &late].map(|scene| scene.app("web", 1, window(0)));
+    let account = served.account("operator");
+    // A namespace that was deleted has lost its Roles too.
+    let others = ["--namespace", "deleted", "--namespace", late.namespace];
+    let operator = served.operator_as(&account, "").args(&others).start();
+    served.await_counts(&app, 2, 2);
+    served.set_nodes(1);
+    served.await_writes(&app, &[2, 1]);
+    served.await_condition(&app.scaler, "Ready", "Reconciled");
+    assert!(operator.await_log("namespace=\"deleted\"").contains("RBAC rule"));
+    await_watch_health(&operator, "proportionalscalers", false);
+
+    let mut roles = Permission::of_operator(&account.user, Some(late.namespace));
+    roles.retain(|permission| permission.namespace.is_some());
+    late.grant(&roles);
+    late.await_counts(&late_app, 2, 2);
+}
+
+#[test]
 fn without_nodes_nothing_scales_down_and_the_status_says_why() {
     let scene = Scene::new("no-nodes", 4);
     let (account, app) = (scene.account("operator"), scene.app("web", 9, window(0)));

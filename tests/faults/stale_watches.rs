@@ -64,6 +64,48 @@ fn a_watch_that_stays_throttled_is_stale() {
 }
 
 #[test]
+fn a_proxy_may_hold_the_headers_of_a_quiet_watch() {
+    let scene = Scene::new("held-headers", 4);
+    let (app, proxy) = (scene.app("web", 4, window(0)), scene.http_proxy());
+    let hold_headers = || proxy.handle_where(|it| it.verb == "watch", Handling::HoldHeaders);
+    hold_headers();
+    let operator = scene.operator("request-timeout=2s,watch-timeout=290s").via(&proxy).start();
+    scene.await_counts(&app, 4, 4);
+    let watches = || proxy.requests("watch", HPAS).len();
+    eventually_eq("the watches of HPAs", watches, 1);
+    throughout_eq(Duration::from_secs(3), "the watches of HPAs", watches, 1);
+    scene.set_nodes(3);
+    scene.await_writes(&app, &[3]);
+
+    break_watch(&proxy, &operator, HPAS);
+    hold_headers();
+    scene.set_nodes(2);
+    scene.await_writes(&app, &[3, 2]);
+    scene.await_condition(&app.scaler, "Ready", "Reconciled");
+}
+
+#[test]
+fn a_cut_that_cannot_be_confirmed_is_held_and_a_rise_is_not() {
+    let scene = Scene::new("unconfirmed", 4);
+    let (app, proxy) = (scene.app("web", 4, window(0)), scene.http_proxy());
+    let _operator = scene.operator(SHORT_GRACE).via(&proxy).start();
+    scene.await_counts(&app, 4, 4);
+
+    proxy.handle_where(|request| request.is("list", "nodes"), Handling::refuse(503, "overloaded"));
+    scene.set_nodes(3);
+    scene.await_stale_hold(&app, 4, "nodes");
+    scene.await_reason(&app.scaler, "NodesUnavailable", "overloaded");
+    scene.set_nodes(5);
+    scene.await_writes(&app, &[5]);
+    scene.set_nodes(4);
+    scene.await_stale_hold(&app, 5, "nodes");
+
+    proxy.pass_all();
+    scene.await_writes(&app, &[5, 4]);
+    scene.await_condition(&app.scaler, "Ready", "Reconciled");
+}
+
+#[test]
 fn an_hpa_that_appears_unseen_is_not_undone() {
     let scene = Scene::new("unseen-hpa", 3);
     let (app, proxy) = (scene.app("web", 3, window(0)), scene.http_proxy());

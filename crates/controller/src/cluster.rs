@@ -23,5 +23,5 @@ pub(crate) use self::{
     lease::Elector,
     params::{NAME, by_name, empty_patch, json_patch, patch_params, post_params},
     slots::{Priority, Slot, Slots, Ticket},
-    watch::{Event, Query, Versioned, Watcher},
+    watch::{Confirmation, Event, Metadata, Query, Versioned, Watcher},
 };

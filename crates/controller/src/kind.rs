@@ -37,6 +37,9 @@ pub(crate) trait Machine: Send + Sized + 'static {
         now: Now,
     ) -> Step<Self::Request, Self::Status>;
 
+    /// Whether the request lowers a count or a value.
+    fn is_cut(request: &Self::Request) -> bool;
+
     /// Takes the reply to the last step's request, and returns the change that it confirms.
     fn handle(&mut self, reply: Self::Reply, spec: &Self::Spec, now: Now) -> Option<Self::Change>;
 }

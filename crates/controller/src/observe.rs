@@ -3,9 +3,11 @@
 //! A user subscribes with a trigger and gets a feed. It reads the feed whenever the trigger fires, so
 //! a burst of changes costs it one look.
 
+mod counted;
 mod followers;
 mod inputs;
 mod nodes;
+mod places;
 mod record;
 mod shared;
 mod sizes;
@@ -15,6 +17,7 @@ mod workloads;
 
 pub(crate) use self::{
     followers::Gauge,
+    places::Claimant,
     record::{Count, Dormancy, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
     stale::{Cause, Role, Stale},

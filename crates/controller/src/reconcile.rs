@@ -10,9 +10,12 @@ mod state;
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use futures::{StreamExt, future::join_all};
-use kube::runtime::{
-    controller::{self, Action, applier},
-    reflector::store,
+use kube::{
+    Resource,
+    runtime::{
+        controller::{self, Action, applier},
+        reflector::store,
+    },
 };
 use tokio::{sync::watch::Receiver, task::coop::consume_budget};
 
@@ -35,11 +38,12 @@ pub(crate) fn start<K: Kind>(
 ) {
     let metrics = K::metrics();
     operator.metrics.add_table(metrics.clone());
+    // One scope is enough, as another's namespace may have been deleted.
+    let listed = (!K::IS_OPTIONAL)
+        .then(|| probes.require(format!("{} are not listed yet", K::Resource::plural(&()))));
     for scope in scopes {
         let context = Arc::new(Context::<K>::new(operator.clone(), scope.clone(), metrics.clone()));
-        let listed = (!K::IS_OPTIONAL)
-            .then(|| probes.require(format!("{} are not listed yet", context.resource.plural)));
-        spawner.spawn(run(context, listed, stop.clone()));
+        spawner.spawn(run(context, listed.clone(), stop.clone()));
     }
 }
 
@@ -88,6 +92,8 @@ async fn reconcile<K: Kind>(
     }
 
     let request = state.step(&context.observe(&object), now);
+    // A cut needs a view that was confirmed a moment ago. The confirmation triggers another reconcile.
+    let request = request.filter(|(it, _)| !K::is_cut(it) || object.confirms_cut(now.instant));
 
     // The wait for a slot can be long, so it is not awaited. The slot triggers another reconcile, which
     // decides again what to send.

@@ -84,7 +84,7 @@ impl Kind for Resizer {
         spec: &Spec,
         counters: &mut Counters,
     ) -> Option<Notice> {
-        let (Change { write, summary, why }, target) = (change, &spec.target);
+        let (Change { write, summary, why, .. }, target) = (change, &spec.target);
         counters.count(&write);
         tracing::info!(%resizer, %target, changes = summary, why, "resized");
         Some(Notice::normal("Resized", format!("resized {target} ({summary}): {why}")))

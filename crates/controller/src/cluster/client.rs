@@ -29,6 +29,10 @@ struct Transport {
     metrics: Arc<Metrics>,
 }
 
+/// Marks a request whose caller reads the reply as it arrives, and times that itself.
+#[derive(Clone)]
+pub(super) struct Streamed;
+
 #[derive(Clone, Copy)]
 pub(super) struct Timeouts {
     pub(super) read: Duration,
@@ -90,16 +94,20 @@ impl Transport {
         if verb == "watch" {
             self.pool.retire_all();
         }
-        let is_read = request.method() == Method::GET;
-        let patience = if is_read { self.timeouts.read } else { self.timeouts.write };
+        let patience = match verb {
+            // A proxy may hold a watch's headers until the first change.
+            "watch" => Duration::MAX,
+            "get" | "list" => self.timeouts.read,
+            _ => self.timeouts.write,
+        };
+        let is_streamed = request.extensions().get::<Streamed>().is_some();
         let connection = capture_connection(&mut request);
         let mut code = None;
         let exchange = async {
             let reply = self.connections.send(request).await?;
             self.pool.remember(connection, &reply);
             let (head, body) = reply.into_parts();
-            // A watch times its own stream.
-            if verb == "watch" && head.status.is_success() {
+            if is_streamed && head.status.is_success() {
                 code = Some(head.status);
                 return Ok(Response::from_parts(head, body));
             }

@@ -44,6 +44,13 @@ pub(crate) fn for_unserved_kind(kind: &str, api_version: &str) -> String {
     )
 }
 
+pub(crate) fn for_uncountable_kind(kind: &str, verb: &str) -> String {
+    format!(
+        "{kind} cannot be counted, as it has no verb {verb}; choose a kind that `kubectl \
+         api-resources --verbs=list,watch` shows"
+    )
+}
+
 pub(crate) fn for_any_request(failure: &Failure) -> &'static str {
     match failure.code {
         Some(StatusCode::UNAUTHORIZED) => {

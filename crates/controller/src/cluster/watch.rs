@@ -3,22 +3,33 @@
 //! kube's `watcher` hides what we need to know: that a watch ended at once or went silent, and
 //! whether an object was added or changed. It also starts a list again if one page is throttled.
 
+mod check;
+mod confirmation;
 mod monitor;
 mod query;
+mod reader;
+mod versioned;
 
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
-use futures::{Stream, StreamExt};
-use kube::{
-    Client,
-    client::Body,
-    core::{ListMeta, WatchEvent},
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+use http::StatusCode;
+use kube::{Client, core::WatchEvent};
+use tokio::{
+    sync::watch::Sender,
+    time::{Instant, sleep, sleep_until, timeout},
 };
-use serde::{Deserialize, de::DeserializeOwned};
-use tokio::time::{Instant, sleep, timeout_at};
 
-use self::monitor::Monitor;
-pub(crate) use self::query::Query;
+use self::{
+    check::{Checker, Position, Verdict},
+    monitor::Monitor,
+    reader::Reader,
+};
+pub(crate) use self::{
+    confirmation::Confirmation,
+    query::Query,
+    versioned::{Metadata, Versioned},
+};
 use super::{backoff::Backoff, failure::Failure};
 use crate::{
     config::Timings,
@@ -29,12 +40,6 @@ use crate::{
 const PROOF_OF_LIFE: Duration = Duration::from_secs(1);
 /// The server ends each watch at its timeout. One that is silent for this much longer is dead.
 const SILENCE_MARGIN: Duration = Duration::from_secs(5);
-
-/// The few fields that we read of a kind. Reading them must not fail on any stored object, since
-/// one such object would block the list of all others.
-pub(crate) trait Versioned: DeserializeOwned + Clone + Send + 'static {
-    fn resource_version(&self) -> Option<&str>;
-}
 
 pub(crate) enum Event<T> {
     /// A full list begins. Until it is done, it says nothing of what is absent.
@@ -54,6 +59,7 @@ pub(crate) enum Event<T> {
 pub(crate) struct Watcher {
     pub(crate) client: Client,
     pub(crate) timings: Timings,
+    reader: Reader,
     metrics: Arc<Metrics>,
 }
 
@@ -63,8 +69,8 @@ pub(crate) struct Watch {
     monitor: Monitor,
     backoff: Backoff,
     state: State,
-    /// The resource version up to which all changes have been delivered.
-    version: String,
+    position: Sender<Position>,
+    confirmation: Arc<Confirmation>,
     /// Whether the list worked and the watch was refused, as with the verb `list` but not `watch`.
     was_refused: bool,
 }
@@ -72,27 +78,30 @@ pub(crate) struct Watch {
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Starting,
+    /// Until a watch has stayed open for [`PROOF_OF_LIFE`].
     Stale,
+    /// Stale until a check has succeeded, however well the watch seems to work.
+    Unconfirmed,
     CurrentSince(Instant),
 }
 
-/// How a watch request that the server accepted came to its end.
+/// What one watch request brings.
+enum Arrival<T> {
+    Headers,
+    Change(WatchEvent<T>),
+}
+
+/// How a watch request that the server did not refuse came to its end.
 enum End {
     Expired,
     AtOnce,
     Silent,
 }
 
-#[derive(Deserialize)]
-struct Page<T> {
-    metadata: ListMeta,
-    /// An empty list of metadata has `null` here.
-    items: Option<Vec<T>>,
-}
-
 impl Watcher {
     pub(crate) fn new(client: Client, timings: Timings, metrics: Arc<Metrics>) -> Self {
-        Self { client, timings, metrics }
+        let reader = Reader::new(client.clone(), timings.request_timeout);
+        Self { client, timings, reader, metrics }
     }
 
     /// Reports a watch that cannot start as unhealthy, until the result is dropped.
@@ -108,13 +117,19 @@ impl Watcher {
             query,
             backoff: Backoff::new(self.timings.watch_backoff),
             state: State::Starting,
-            version: String::new(),
+            position: Sender::default(),
+            confirmation: Arc::default(),
             was_refused: false,
         }
     }
 }
 
 impl Watch {
+    /// Has the watch compared with etcd whenever `confirmation` is asked for.
+    pub(crate) fn granting(self, confirmation: Arc<Confirmation>) -> Self {
+        Self { confirmation, ..self }
+    }
+
     /// Never returns.
     pub(crate) async fn run<T: Versioned>(mut self, mut emit: impl FnMut(Event<T>)) {
         loop {
@@ -123,14 +138,10 @@ impl Watch {
     }
 
     /// Lists and then follows changes, until a failure calls for a new list. It reports the failure
-    /// and backs off before it returns it.
-    pub(crate) async fn attempt<T: Versioned>(
-        &mut self,
-        emit: &mut impl FnMut(Event<T>),
-    ) -> Failure {
+    /// and backs off before it returns.
+    pub(crate) async fn attempt<T: Versioned>(&mut self, emit: &mut impl FnMut(Event<T>)) {
         let Err(failure) = self.list_and_follow(emit).await;
-        self.back_off(failure.clone(), emit).await;
-        failure
+        self.back_off(failure, emit).await;
     }
 
     async fn list_and_follow<T: Versioned>(
@@ -138,19 +149,25 @@ impl Watch {
         emit: &mut impl FnMut(Event<T>),
     ) -> Result<Infallible, Failure> {
         // A list is expensive, and wasted if the watch is refused again, so try the watch first.
-        if self.was_refused {
-            drop(self.open::<T>().await?);
+        if self.was_refused
+            && let Ok(Some(Err(failure))) =
+                timeout(PROOF_OF_LIFE, pin!(self.open::<T>()?).next()).await
+            && !failure.is(StatusCode::GONE)
+        {
+            return Err(failure);
         }
+        self.was_refused = false;
         self.list(emit).await?;
         // The first list counts as up to date at once. After a failure, the watch must first show that
-        // it works, by staying open for `PROOF_OF_LIFE`.
+        // it works.
         if self.state == State::Starting {
             self.catch_up(emit);
         }
 
+        let mut verdicts = pin!(self.checker().verdicts());
         let mut ended_at_once = false;
         loop {
-            match self.follow(emit).await {
+            match self.follow(&mut verdicts, emit).await {
                 Ok(End::Expired) => ended_at_once = false,
                 Ok(End::AtOnce) if !ended_at_once => ended_at_once = true,
                 Ok(End::AtOnce) => {
@@ -167,71 +184,96 @@ impl Watch {
 
     async fn list<T: Versioned>(&mut self, emit: &mut impl FnMut(Event<T>)) -> Result<(), Failure> {
         emit(Event::ListStarted);
-        let mut token = None;
-        loop {
-            let page: Page<T> = match self.page(token.clone()).await {
-                Err(failure) if failure.is_throttled() => {
-                    self.back_off(failure, emit).await;
-                    continue;
-                }
-                reply => reply?,
+        let (mut request, mut objects) = (self.query.page(None)?, 0);
+        let version = loop {
+            let visit = |object| {
+                objects += 1;
+                emit(Event::Listed(object));
             };
-            page.items.into_iter().flatten().for_each(|object| emit(Event::Listed(object)));
-            token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if token.is_none() {
-                // A watch from no version would begin by adding every object again.
-                let version = page.metadata.resource_version.filter(|version| !version.is_empty());
-                self.version = version
-                    .ok_or_else(|| Failure::unanswered("the list has no resourceVersion"))?;
-                emit(Event::ListDone);
-                return Ok(());
+            match self.watcher.reader.page(request.clone(), visit).await {
+                Ok(page) => match page.continue_.filter(|token| !token.is_empty()) {
+                    None => break page.resource_version.filter(|version| !version.is_empty()),
+                    token => request = self.query.page(token)?,
+                },
+                Err(failure) if failure.is_throttled() => self.back_off(failure, emit).await,
+                // The pages came too slowly for their token, and would do so again.
+                Err(failure) if failure.is(StatusCode::GONE) && objects > 0 => {
+                    (request, objects) = (self.query.all_at_once()?, 0);
+                    emit(Event::ListStarted);
+                }
+                Err(failure) => return Err(failure),
             }
-        }
-    }
-
-    /// `Client::request` would hold a second copy of the page, and so raise the peak of memory.
-    async fn page<T: Versioned>(&self, token: Option<String>) -> Result<Page<T>, Failure> {
-        let reply = self.watcher.client.send(self.query.page(token)?.map(Body::from)).await?;
-        let body = reply.into_body().collect_bytes().await?;
-        Ok(serde_json::from_slice(&body).map_err(kube::Error::SerdeError)?)
+        };
+        // A watch from no version would begin by adding every object again.
+        let version =
+            version.ok_or_else(|| Failure::unanswered("the list has no resourceVersion"))?;
+        self.position.send_replace(Position { version, objects });
+        emit(Event::ListDone);
+        Ok(())
     }
 
     /// One watch request, from its start to its end.
     async fn follow<T: Versioned>(
         &mut self,
+        verdicts: &mut (impl Stream<Item = Verdict> + Unpin),
         emit: &mut impl FnMut(Event<T>),
     ) -> Result<End, Failure> {
-        let mut changes = pin!(self.open::<T>().await?);
+        let mut arrivals = pin!(self.open::<T>()?);
         let timeout = self.watcher.timings.watch_timeout;
-        let proven_at = Instant::now() + PROOF_OF_LIFE.min(timeout / 2);
+        let (started, proof) = (Instant::now(), PROOF_OF_LIFE.min(timeout / 2));
+        let (mut answered_at, mut last_heard) = (None, started);
         loop {
-            if self.state == State::Stale && proven_at <= Instant::now() {
-                self.catch_up(emit);
+            if self.state == State::Stale && answered_at.unwrap_or(started).elapsed() >= proof {
+                if answered_at.is_some() {
+                    self.catch_up(emit);
+                } else {
+                    // Some proxies hold the headers until the first change, and so does a dead network.
+                    self.state = State::Unconfirmed;
+                    self.confirmation.ask();
+                }
             }
             let deadline = match self.state {
-                State::Stale => proven_at,
-                _ => Instant::now() + timeout + SILENCE_MARGIN,
+                State::Stale => answered_at.unwrap_or(started) + proof,
+                _ => last_heard + timeout + SILENCE_MARGIN,
             };
-            match timeout_at(deadline, changes.next()).await {
-                Ok(change) => match change.transpose()? {
-                    Some(change) => self.deliver(change, emit)?,
-                    None if Instant::now() < proven_at => return Ok(End::AtOnce),
-                    None => return Ok(End::Expired),
-                },
-                Err(_) if self.state == State::Stale => {}
-                Err(_) => return Ok(End::Silent),
+            tokio::select! {
+                biased;
+                Some(verdict) = verdicts.next() => self.judge(verdict, emit)?,
+                arrival = arrivals.next() => {
+                    last_heard = Instant::now();
+                    match arrival {
+                        Some(Ok(Arrival::Headers)) => answered_at = Some(last_heard),
+                        Some(Ok(Arrival::Change(change))) => self.deliver(change, emit)?,
+                        Some(Err(failure)) => {
+                            // 410 Gone is no refusal: the version is too old, and a new list fixes that.
+                            self.was_refused = answered_at.is_none() && !failure.is(StatusCode::GONE);
+                            return Err(failure);
+                        }
+                        None if started.elapsed() < proof => return Ok(End::AtOnce),
+                        None => return Ok(End::Expired),
+                    }
+                }
+                () = sleep_until(deadline) => {
+                    if self.state != State::Stale {
+                        return Ok(End::Silent);
+                    }
+                }
             }
         }
     }
 
-    async fn open<T: Versioned>(
-        &mut self,
-    ) -> Result<impl Stream<Item = kube::Result<WatchEvent<T>>> + use<T>, Failure> {
-        let request = self.query.changes(&self.version, self.watcher.timings.watch_timeout)?;
-        let changes = self.watcher.client.request_events(request).await.map_err(Failure::from);
-        // 410 Gone is not a refusal: the resource version is too old, and only a new list fixes that.
-        self.was_refused = changes.as_ref().is_err_and(|e| !e.is(http::StatusCode::GONE));
-        changes
+    fn open<T: Versioned>(
+        &self,
+    ) -> Result<impl Stream<Item = Result<Arrival<T>, Failure>> + use<T>, Failure> {
+        let timeout = self.watcher.timings.watch_timeout;
+        let request = self.query.changes(&self.position.borrow().version, timeout)?;
+        let arrivals = stream::once(self.watcher.reader.clone().open(request)).map_ok(|reply| {
+            let changes = stream::try_unfold(reply, |mut reply| async {
+                Ok(reply.change().await?.map(|change| (Arrival::Change(change), reply)))
+            });
+            stream::iter([Ok(Arrival::Headers)]).chain(changes)
+        });
+        Ok(arrivals.try_flatten())
     }
 
     fn deliver<T: Versioned>(
@@ -239,20 +281,59 @@ impl Watch {
         change: WatchEvent<T>,
         emit: &mut impl FnMut(Event<T>),
     ) -> Result<(), Failure> {
-        let (event, object): (fn(T) -> Event<T>, T) = match change {
-            WatchEvent::Added(object) => (Event::Added, object),
-            WatchEvent::Modified(object) => (Event::Modified, object),
-            WatchEvent::Deleted(object) => (Event::Deleted, object),
+        let (event, object, growth): (fn(T) -> Event<T>, T, i64) = match change {
+            WatchEvent::Added(object) => (Event::Added, object, 1),
+            WatchEvent::Modified(object) => (Event::Modified, object, 0),
+            WatchEvent::Deleted(object) => (Event::Deleted, object, -1),
             WatchEvent::Bookmark(bookmark) => {
-                self.version = bookmark.metadata.resource_version;
+                self.advance(&bookmark.metadata.resource_version, 0);
                 return Ok(());
             }
             WatchEvent::Error(status) => return Err(status.into()),
         };
         let version = object.resource_version();
-        (version.ok_or_else(|| Failure::unanswered("an object has no resourceVersion"))?)
-            .clone_into(&mut self.version);
+        let version =
+            version.ok_or_else(|| Failure::unanswered("an object has no resourceVersion"))?;
+        self.advance(version, growth);
         emit(event(object));
+        Ok(())
+    }
+
+    fn advance(&self, version: &str, growth: i64) {
+        self.position.send_modify(|position| {
+            version.clone_into(&mut position.version);
+            position.objects = position.objects.saturating_add_signed(growth);
+        });
+    }
+
+    fn checker(&self) -> Checker {
+        Checker {
+            reader: self.watcher.reader.clone(),
+            query: self.query.clone(),
+            position: self.position.subscribe(),
+            confirmation: self.confirmation.clone(),
+            backoff: Backoff::new(self.watcher.timings.watch_backoff),
+        }
+    }
+
+    fn judge<T>(
+        &mut self,
+        verdict: Verdict,
+        emit: &mut impl FnMut(Event<T>),
+    ) -> Result<(), Failure> {
+        match verdict {
+            Verdict::CurrentAt(instant) => {
+                if self.state == State::Unconfirmed {
+                    self.catch_up(emit);
+                }
+                self.confirmation.grant(instant);
+            }
+            Verdict::Behind => {
+                return Err(Failure::unanswered("the watch lacks changes that etcd has"));
+            }
+            // The watch goes on, as it may still bring a rise.
+            Verdict::Unknown(failure) => self.turn_stale(State::Unconfirmed, failure, emit),
+        }
         Ok(())
     }
 
@@ -262,6 +343,12 @@ impl Watch {
         emit(Event::CaughtUp);
     }
 
+    fn turn_stale<T>(&mut self, state: State, failure: Failure, emit: &mut impl FnMut(Event<T>)) {
+        self.state = state;
+        self.monitor.failed(&self.query, &failure);
+        emit(Event::Failed(failure));
+    }
+
     async fn back_off<T>(&mut self, failure: Failure, emit: &mut impl FnMut(Event<T>)) {
         // A watch that fails again soon after each recovery keeps backing off.
         if let State::CurrentSince(since) = self.state
@@ -269,10 +356,8 @@ impl Watch {
         {
             self.backoff.reset();
         }
-        self.state = State::Stale;
-        self.monitor.failed(&self.query, &failure);
         let pause = self.backoff.after(&failure);
-        emit(Event::Failed(failure));
+        self.turn_stale(State::Stale, failure, emit);
         sleep(pause).await;
     }
 }

@@ -1,28 +1,23 @@
-//! Counts of objects other than nodes.
-//!
-//! A watch with a selector reports an object that enters or leaves the selection as added or
-//! deleted. So a count is all that we keep, however many objects there are.
+//! Counts of objects other than nodes: finding each kind, and sharing its watch.
 
 use std::{sync::Arc, time::Duration};
 
-use http::StatusCode;
+use futures::future::BoxFuture;
 use kube::core::{ApiResource, GroupVersionKind};
 use parking_lot::Mutex;
 use proportional_scaler_api::Input;
-use serde::Deserialize;
-use tokio::{
-    sync::{Notify, Semaphore},
-    time::sleep,
-};
+use tokio::{sync::Notify, time::sleep};
 
 use super::{
+    counted::{Counted, Reading},
+    places::{Claim, Claimant, Places},
     shared::{Share, SharedWatches},
-    stale::{Cause, Stale},
+    stale::Cause,
 };
 use crate::{
-    cluster::{Backoff, Event, Failure, Query, ServedKind, Versioned, Watcher, discover, remedy},
+    cluster::{Backoff, Event, Failure, Metadata, Query, ServedKind, Watcher, discover, remedy},
     tasks::Spawner,
-    trigger::{Subscribers, Trigger},
+    trigger::Trigger,
 };
 
 /// Each input is a connection and a filter that the API server must run on every change.
@@ -37,7 +32,13 @@ pub(super) struct Inputs(Arc<Inner>);
 struct Inner {
     watcher: Watcher,
     watches: SharedWatches<Selection, Counted>,
-    permits: Semaphore,
+    places: Arc<Places<Selection>>,
+}
+
+/// One object's use of one input.
+pub(super) struct InputFeed {
+    counted: Share<Counted>,
+    _claim: Claim<Selection>,
 }
 
 /// What an input counts. Equal selections share a watch, whatever their inputs are called.
@@ -45,162 +46,181 @@ struct Inner {
 struct Selection {
     gvk: GroupVersionKind,
     namespace: Option<String>,
-    labels: String,
+    labels: Arc<str>,
     fields: Option<&'static str>,
 }
 
-pub(super) struct Counted {
-    /// `None` before the first complete list.
-    pub(super) count: Option<u64>,
-    pub(super) stale: Option<Stale>,
-    /// How many objects the list under way has shown.
-    listed: u64,
-    subscribers: Subscribers,
-}
-
-#[derive(Clone, Deserialize)]
-struct Object {
-    metadata: Metadata,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Metadata {
-    resource_version: Option<String>,
-}
-
-impl Versioned for Object {
-    fn resource_version(&self) -> Option<&str> {
-        self.metadata.resource_version.as_deref()
-    }
+/// The task that keeps one selection counted.
+struct Counter {
+    inputs: Inputs,
+    selection: Selection,
+    counted: Arc<Mutex<Counted>>,
+    backoff: Backoff,
 }
 
 impl Inputs {
     pub(super) fn new(watcher: Watcher, spawner: Spawner) -> Self {
+        let places = Places::new(MAX_WATCHES);
+        spawner.spawn(places.clone().allot_after_each_change());
         let watches = SharedWatches::new(spawner, watcher.timings.watch_linger);
-        Self(Arc::new(Inner { watcher, watches, permits: Semaphore::new(MAX_WATCHES) }))
+        Self(Arc::new(Inner { watcher, watches, places }))
     }
 
-    /// `namespace` is that of the resource that has the input.
-    pub(super) fn subscribe(
-        &self,
-        input: &Input,
-        namespace: &str,
-        trigger: &Trigger,
-    ) -> Share<Counted> {
+    pub(super) fn subscribe(&self, input: &Input, user: &Claimant, trigger: &Trigger) -> InputFeed {
         let selection = Selection {
             gvk: input.gvk.clone(),
-            namespace: (!input.all_namespaces).then(|| namespace.into()),
-            labels: input.selector.to_string(),
+            namespace: (!input.all_namespaces).then(|| user.namespace.to_string()),
+            labels: input.selector.to_string().into(),
             fields: input.field_selector(),
         };
-        self.share(&selection, trigger)
+        InputFeed {
+            counted: self.share(&selection, trigger),
+            _claim: self.0.places.claim(user, vec![selection.clone(), selection.whole()]),
+        }
     }
 
     fn share(&self, selection: &Selection, trigger: &Trigger) -> Share<Counted> {
-        let counted = self.0.watches.share(
-            selection,
-            || Counted::new(&selection.gvk.kind),
-            |counted| self.clone().count(selection.clone(), counted),
-        );
+        let count = |counted| {
+            let backoff = Backoff::new(self.0.watcher.timings.watch_backoff);
+            Counter { inputs: self.clone(), selection: selection.clone(), counted, backoff }.run()
+        };
+        let counted = self.0.watches.share(selection, || Counted::new(&selection.gvk.kind), count);
         counted.lock().subscribers.add(trigger);
         counted
     }
+}
 
+impl InputFeed {
+    pub(super) fn read(&self) -> Reading {
+        self.counted.lock().read()
+    }
+}
+
+impl Selection {
+    /// The same in all namespaces.
+    fn whole(&self) -> Self {
+        Self { namespace: None, ..self.clone() }
+    }
+}
+
+impl Counter {
     /// Never ends. The future is boxed because it may start another like itself.
-    fn count(
-        self,
-        selection: Selection,
-        counted: Arc<Mutex<Counted>>,
-    ) -> futures::future::BoxFuture<'static, ()> {
+    fn run(mut self) -> BoxFuture<'static, ()> {
         Box::pin(async move {
-            let mut backoff = Backoff::new(self.0.watcher.timings.watch_backoff);
             loop {
-                let kind = self.wait_until_served(&selection.gvk, &counted, &mut backoff).await;
-                if !kind.namespaced && selection.namespace.is_some() {
-                    return self
-                        .mirror(&Selection { namespace: None, ..selection }, &counted)
-                        .await;
+                // Even discovery needs a place, or a thousand unserved kinds would all poll for theirs.
+                let mut place = self.inputs.0.places.apply(self.selection.clone());
+                place.granted(|| self.report_no_place()).await;
+                tokio::select! {
+                    // Boxed, so that those that wait for a place do not carry a watch's state.
+                    () = Box::pin(self.count_while_it_has_a_scope_of_its_own()) => {
+                        drop(place);
+                        self.follow_the_whole().await;
+                    }
+                    () = place.revoked() => self.report_no_place(),
                 }
-                self.count_while_served(&selection, kind.resource, &counted).await;
             }
         })
     }
 
-    async fn wait_until_served(
-        &self,
-        gvk: &GroupVersionKind,
-        counted: &Mutex<Counted>,
-        backoff: &mut Backoff,
-    ) -> ServedKind {
-        // Only discovery knows the plural, so this is kube's guess.
-        let _unhealthy = self.0.watcher.report_missing(&ApiResource::from_gvk(gvk).plural);
+    /// Ends if the selection names a namespace, and the kind turns out to have none.
+    async fn count_while_it_has_a_scope_of_its_own(&mut self) {
         loop {
-            let (cause, failure) = match discover(&self.0.watcher.client, gvk).await {
-                Ok(Some(kind)) => return kind,
-                Ok(None) => {
-                    let message = remedy::for_unserved_kind(&gvk.kind, &gvk.api_version());
-                    (Cause::NotServed, Failure::unanswered(&message))
-                }
+            let kind = self.wait_until_countable().await;
+            self.counted.lock().set_namespaced(kind.namespaced);
+            if !kind.namespaced && self.selection.namespace.is_some() {
+                return;
+            }
+            self.count_while_served_as(&kind).await;
+        }
+    }
+
+    async fn wait_until_countable(&mut self) -> ServedKind {
+        let (watcher, gvk) = (&self.inputs.0.watcher, &self.selection.gvk);
+        // Only discovery knows the plural, so this is kube's guess.
+        let _unhealthy = watcher.report_missing(&ApiResource::from_gvk(gvk).plural);
+        loop {
+            let unserved = |message: String| (Cause::NotServed, Failure::unanswered(&message));
+            let (cause, failure) = match discover(&watcher.client, gvk).await {
+                Ok(Some(kind)) => match kind.missing_watch_verb {
+                    Some(verb) => unserved(remedy::for_uncountable_kind(&gvk.kind, verb)),
+                    None => return kind,
+                },
+                Ok(None) => unserved(remedy::for_unserved_kind(&gvk.kind, &gvk.api_version())),
                 Err(failure) => (Cause::Failed, failure),
             };
-            counted.lock().report(&gvk.kind, cause, failure.to_string());
-            sleep(backoff.after(&failure)).await;
+            self.counted.lock().report(&gvk.kind, cause, &failure.to_string());
+            sleep(self.backoff.after(&failure)).await;
         }
     }
 
-    /// A kind that has no namespace is counted once, for its users in all namespaces.
-    async fn mirror(&self, whole: &Selection, counted: &Mutex<Counted>) {
-        let (trigger, changed) = Trigger::notifying();
-        let whole = self.share(whole, &trigger);
-        loop {
-            {
-                let (whole, mut counted) = (whole.lock(), counted.lock());
-                (counted.count, counted.stale) = (whole.count, whole.stale.clone());
-            }
-            wake_and_rest(counted).await;
-            changed.notified().await;
-        }
-    }
-
-    async fn count_while_served(
-        &self,
-        selection: &Selection,
-        resource: ApiResource,
-        counted: &Mutex<Counted>,
-    ) {
-        if self.0.permits.available_permits() == 0 {
-            let message = format!(
-                "the operator already counts {MAX_WATCHES} distinct inputs, which is its limit; \
-                 remove one, or use the same kind, namespace and selector as another"
-            );
-            counted.lock().report(&resource.plural, Cause::TooManyInputs, message);
-        }
-        let _permit = self.0.permits.acquire().await;
-
+    async fn count_while_served_as(&mut self, kind: &ServedKind) {
+        let Selection { namespace, labels, fields, .. } = &self.selection;
         let query = Query {
-            label_selector: Some(selection.labels.clone()).filter(|labels| !labels.is_empty()),
-            field_selector: selection.fields.map(String::from),
+            label_selector: (!labels.is_empty()).then(|| labels.to_string()),
+            field_selector: fields.map(String::from),
             metadata_only: true,
-            ..Query::new(resource.clone(), selection.namespace.clone())
+            ..Query::new(kind.resource.clone(), namespace.clone())
         };
-        let (mut watch, changed) = (self.0.watcher.watch(query, false), Notify::new());
-        let mut handle = |event: Event<Object>| {
-            if counted.lock().handle(event, &resource) {
+        let (counted, changed) = (self.counted.clone(), Notify::new());
+        let confirmation = counted.lock().confirmation();
+        let mut watch = self.inputs.0.watcher.watch(query, false).granting(confirmation);
+        let mut handle = |event: Event<Metadata>| {
+            if counted.lock().handle(event, &kind.resource) {
                 changed.notify_one();
             }
         };
-        let follow = async { while !watch.attempt(&mut handle).await.is(StatusCode::NOT_FOUND) {} };
+        let follow = async {
+            watch.attempt(&mut handle).await;
+            // A CRD may have been created again with another scope, and its old list would still work.
+            while self.is_still_served_as(kind).await {
+                watch.attempt(&mut handle).await;
+            }
+        };
         let announce = async {
             loop {
                 changed.notified().await;
-                wake_and_rest(counted).await;
+                wake_and_rest(&counted).await;
             }
         };
         tokio::select! {
             () = follow => {}
             () = announce => {}
         }
+    }
+
+    async fn is_still_served_as(&mut self, kind: &ServedKind) -> bool {
+        self.backoff.reset();
+        loop {
+            match discover(&self.inputs.0.watcher.client, &self.selection.gvk).await {
+                Ok(served) => return served.as_ref() == Some(kind),
+                Err(failure) => sleep(self.backoff.after(&failure)).await,
+            }
+        }
+    }
+
+    /// A kind that has no namespace is counted once, for its users in all namespaces. Ends if the kind
+    /// comes to have them.
+    async fn follow_the_whole(&mut self) {
+        let (trigger, changed) = Trigger::notifying();
+        let whole = self.inputs.share(&self.selection.whole(), &trigger);
+        self.counted.lock().defer_to(whole);
+        while self.counted.lock().defers() {
+            wake_and_rest(&self.counted).await;
+            changed.notified().await;
+        }
+        self.counted.lock().stop_deferring(&self.selection.gvk.kind);
+        // Two API servers can disagree on a scope for a moment.
+        sleep(self.backoff.after(&Failure::unanswered("the kind's scope has changed"))).await;
+    }
+
+    fn report_no_place(&self) {
+        let message = format!(
+            "the operator already counts {MAX_WATCHES} distinct inputs, which is its limit, and this \
+             namespace's older objects use up its share; remove one, or use the same kind, namespace \
+             and selector as another"
+        );
+        self.counted.lock().report(&self.selection.gvk.kind, Cause::TooManyInputs, &message);
     }
 }
 
@@ -211,70 +231,4 @@ async fn wake_and_rest(counted: &Mutex<Counted>) {
         counted.subscribers.count()
     };
     sleep(REST_FOR_EACH_USER.saturating_mul(users.try_into().unwrap_or(u32::MAX))).await;
-}
-
-impl Counted {
-    fn new(kind: &str) -> Self {
-        let (stale, subscribers) = (Some(Stale::listing(kind)), Subscribers::default());
-        Self { count: None, stale, listed: 0, subscribers }
-    }
-
-    fn report(&mut self, resource: &str, cause: Cause, message: String) {
-        if Stale::new(resource, cause, &message).supersede(&mut self.stale) {
-            self.subscribers.fire();
-        }
-    }
-
-    /// Returns whether the count or its health has changed.
-    fn handle<T>(&mut self, event: Event<T>, resource: &ApiResource) -> bool {
-        let before = self.count;
-        match event {
-            Event::ListStarted => self.listed = 0,
-            Event::Listed(_) => self.listed += 1,
-            Event::ListDone => self.count = Some(self.listed),
-            Event::Added(_) => self.count = before.map(|count| count + 1),
-            Event::Deleted(_) => self.count = before.map(|count| count.saturating_sub(1)),
-            Event::Modified(_) => {}
-            Event::Failed(failure) => {
-                return Stale::failed(resource, &failure).supersede(&mut self.stale);
-            }
-            Event::CaughtUp => return self.stale.take().is_some(),
-        }
-        self.count != before
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use k8s_openapi::api::core::v1::Pod;
-
-    use super::{Event::*, *};
-
-    #[test]
-    fn a_partial_list_never_counts_and_a_modification_is_no_news() {
-        let (mut counted, pods) = (Counted::new("Pod"), ApiResource::erase::<Pod>(&()));
-        let failed = || Failed(Failure::unanswered("cut"));
-        for (step, (event, count, is_news)) in [
-            (ListStarted, None, false),
-            (Listed(()), None, false),
-            (Listed(()), None, false),
-            (ListDone, Some(2), true),
-            (CaughtUp, Some(2), true),
-            (Modified(()), Some(2), false),
-            (Added(()), Some(3), true),
-            (failed(), Some(3), true),
-            (ListStarted, Some(3), false),
-            (Listed(()), Some(3), false),
-            (failed(), Some(3), false),
-            (ListStarted, Some(3), false),
-            (Listed(()), Some(3), false),
-            (ListDone, Some(1), true),
-            (Deleted(()), Some(0), true),
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            assert_eq!((counted.handle(event, &pods), counted.count), (is_news, count), "{step}");
-        }
-    }
 }

@@ -5,18 +5,18 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use proportional_scaler_api::Input;
 use scaling_core::{ClusterSize, NodeFilter};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::{
     followers::Gauge,
-    inputs::{Counted, Inputs},
+    inputs::{InputFeed, Inputs},
     nodes::{Nodes, Totals},
-    shared::Share,
+    places::Claimant,
     stale::{Role, Stale},
 };
 use crate::{
     clock::Now,
-    cluster::{Event, Query, Watcher},
+    cluster::{Confirmation, Event, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
     trigger::Trigger,
@@ -30,12 +30,14 @@ const LONGEST_LAG: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub(crate) struct Sizes {
     nodes: Arc<Mutex<Nodes>>,
+    confirmation: Arc<Confirmation>,
     inputs: Inputs,
 }
 
 pub(crate) struct SizeFeed {
     nodes: Arc<Mutex<Totals>>,
-    inputs: Vec<(String, Share<Counted>)>,
+    confirmation: Arc<Confirmation>,
+    inputs: Vec<(String, InputFeed)>,
 }
 
 /// The totals, as far as they are known.
@@ -52,10 +54,10 @@ impl Sizes {
     pub(crate) fn start(watcher: &Watcher, spawner: &Spawner, listed: Requirement) -> Self {
         let nodes = Arc::new(Mutex::new(Nodes::new()));
         let watch = watcher.watch(Query::new(nodes.lock().resource.clone(), None), false);
-        let sizes =
-            Self { nodes: nodes.clone(), inputs: Inputs::new(watcher.clone(), spawner.clone()) };
+        let inputs = Inputs::new(watcher.clone(), spawner.clone());
+        let sizes = Self { nodes: nodes.clone(), confirmation: Arc::default(), inputs };
         spawner.spawn(refresh_figures(nodes.clone()));
-        spawner.spawn(watch.run(move |event| {
+        spawner.spawn(watch.granting(sizes.confirmation.clone()).run(move |event| {
             if matches!(event, Event::ListDone) {
                 listed.meet();
             }
@@ -64,18 +66,18 @@ impl Sizes {
         sizes
     }
 
-    /// `namespace` is that of the resource that has the inputs.
     pub(crate) fn subscribe(
         &self,
         filter: NodeFilter,
         gauge: Gauge,
         inputs: &[Input],
-        namespace: &str,
+        user: &Claimant,
         trigger: &Trigger,
     ) -> SizeFeed {
-        let count = |input| self.inputs.subscribe(input, namespace, trigger);
+        let count = |input| self.inputs.subscribe(input, user, trigger);
         SizeFeed {
             nodes: self.nodes.lock().subscribe(filter, gauge, trigger),
+            confirmation: self.confirmation.clone(),
             inputs: inputs.iter().map(|input| (input.name.clone(), count(input))).collect(),
         }
     }
@@ -89,7 +91,7 @@ impl SizeFeed {
         let has_nodes = nodes.size.is_some();
         let mut totals = nodes.size.clone().unwrap_or_default();
         for (name, input) in &self.inputs {
-            let input = input.lock();
+            let input = input.read();
             stale.extend(input.stale.as_ref().map(|it| it.in_role(Role::Input(name.clone()))));
             Arc::make_mut(&mut totals)
                 .inputs
@@ -100,6 +102,19 @@ impl SizeFeed {
             is_complete: has_nodes && totals.inputs.len() == self.inputs.len(),
             totals,
         }
+    }
+
+    /// Whether a cut that was decided on this size may be written now. If not, the watches are being
+    /// compared with etcd, and `trigger` fires once they have passed or have turned stale.
+    pub(crate) fn confirms_cut(&self, now: Instant, trigger: &Trigger) -> bool {
+        let inputs: Vec<_> = self.inputs.iter().map(|(_, input)| input.read()).collect();
+        // No cut is taken from a stale size, so this one comes from the spec, as with a pin.
+        if self.nodes.lock().stale.is_some() || inputs.iter().any(|input| input.stale.is_some()) {
+            return true;
+        }
+        let of_inputs = inputs.iter().map(|input| &*input.confirmation);
+        let all: Vec<_> = of_inputs.chain([&*self.confirmation]).collect();
+        Confirmation::require_all(&all, now, trigger)
     }
 }
 

@@ -9,6 +9,7 @@ use kube::{
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokio::time::Instant;
 
 use crate::{
     cluster::Versioned,
@@ -95,6 +96,10 @@ impl<K: Kind> Object<K> {
     /// Whether `watched` is this very object and generation.
     pub(super) fn is_as(&self, watched: &Watched) -> bool {
         (&self.id.uid, self.generation) == (&watched.metadata.uid, watched.metadata.generation)
+    }
+
+    pub(super) fn confirms_cut(&self, now: Instant) -> bool {
+        (*self.subscribed).as_ref().is_ok_and(|(_, feeds)| feeds.confirms_cut(now, &self.trigger))
     }
 
     pub(super) fn spec(&self) -> Option<&K::Spec> {

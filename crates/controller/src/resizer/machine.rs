@@ -57,6 +57,10 @@ impl Machine for Resizer {
         Step::new(request, [(Request::Read, next_read)], report, wake_at)
     }
 
+    fn is_cut(request: &Request) -> bool {
+        matches!(request, Request::Write { change, .. } if change.is_cut)
+    }
+
     fn handle(&mut self, reply: Reply, _: &Spec, now: Now) -> Option<Change> {
         let change = self.target.as_mut()?.handle(reply, now.instant)?;
         if let Some(history) = &mut self.reports.memory.current {
@@ -197,6 +201,7 @@ fn write_request(
         format!("{}{from} to {new}", spec.policy.label(key))
     });
     let summary = changes.collect::<Vec<_>>().join(", ");
-    let change = Change { write: write.clone(), summary, why: decision.to_string() };
+    let is_cut = write.values().iter().any(|(key, new)| template.values.get(key) > Some(new));
+    let change = Change { write: write.clone(), is_cut, summary, why: decision.to_string() };
     Request::Write { patch: template.patch(write.values()), change }
 }

@@ -34,6 +34,8 @@ pub(crate) enum Reply {
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub(super) write: Write,
+    /// Whether any value falls, as one may beside another that rises.
+    pub(super) is_cut: bool,
     /// Each value, old and new.
     pub(super) summary: String,
     /// The decision's explanation.

@@ -68,6 +68,10 @@ impl Machine for Scaler {
         Step::new(request, [(Request::Read, next_read), (release, next_release)], report, wake_at)
     }
 
+    fn is_cut(request: &Request) -> bool {
+        matches!(request, Request::Write { change, .. } if change.write.to() < change.write.from())
+    }
+
     fn handle(&mut self, reply: Reply, spec: &Spec, now: Now) -> Option<Applied> {
         let applied = self.target.as_mut()?.handle(reply, now.instant)?;
         if let Some(history) = &mut self.reports.memory.current {

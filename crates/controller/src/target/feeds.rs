@@ -5,13 +5,14 @@ use std::sync::Arc;
 use kube::core::ApiResource;
 use proportional_scaler_api::{Input, scaler::BuiltInKind};
 use scaling_core::NodeFilter;
+use tokio::time::Instant;
 
 use super::{
     claims::{Claim, Claims},
     facts::Facts,
 };
 use crate::{
-    observe::{Gauge, ObjectKey, Role, SizeFeed, Sizes, WorkloadFeed, Workloads},
+    observe::{Claimant, Gauge, ObjectKey, Role, SizeFeed, Sizes, WorkloadFeed, Workloads},
     report::ObjectId,
     trigger::Trigger,
 };
@@ -65,8 +66,13 @@ impl Sources {
         let key = ObjectKey::new(&id.namespace, &needs.target);
         let watch =
             |kind| self.workloads.subscribe(kind, self.scope.as_deref(), key.clone(), trigger);
+        let user = Claimant {
+            created: id.created,
+            namespace: id.namespace.clone(),
+            name: id.name.clone(),
+        };
         Feeds {
-            size: self.sizes.subscribe(nodes, gauge, inputs, &id.namespace, trigger),
+            size: self.sizes.subscribe(nodes, gauge, inputs, &user, trigger),
             target: needs.target_kind.map(watch),
             autoscalers: (needs.yields_to_autoscalers)
                 .then(|| watch(BuiltInKind::HorizontalPodAutoscaler.api_resource())),
@@ -76,6 +82,11 @@ impl Sources {
 }
 
 impl Feeds {
+    /// See [`SizeFeed::confirms_cut`].
+    pub(crate) fn confirms_cut(&self, now: Instant, trigger: &Trigger) -> bool {
+        self.size.confirms_cut(now, trigger)
+    }
+
     pub(crate) fn read(&self) -> Facts {
         let (target, autoscalers) = (self.target.as_ref(), self.autoscalers.as_ref());
         let mut stale = Vec::new();

@@ -12,14 +12,21 @@ impl Client {
     #[track_caller]
     pub fn await_crds_usable(&self) {
         for crd in self.list(CRDS) {
-            let text = |field| crd.pointer(field).and_then(Value::as_str).unwrap_or_default();
-            self.await_served(
-                text("/spec/group"),
-                text("/spec/versions/0/name"),
-                text("/spec/names/plural"),
-            );
-            self.backdate_crd(text("/metadata/name"));
+            self.await_crd_usable(crd["metadata"]["name"].as_str().unwrap_or_default());
         }
+    }
+
+    /// The same for one CRD, in a cluster in which others may be going away.
+    #[track_caller]
+    pub fn await_crd_usable(&self, name: &str) {
+        let crd = self.get(&format!("{CRDS}/{name}"));
+        let text = |field| crd.pointer(field).and_then(Value::as_str).unwrap_or_default();
+        self.await_served(
+            text("/spec/group"),
+            text("/spec/versions/0/name"),
+            text("/spec/names/plural"),
+        );
+        self.backdate_crd(name);
     }
 
     /// Waits until a kind can be listed and kubectl can discover it.

@@ -8,7 +8,7 @@ use kube::{
     core::{ApiResource, DynamicObject, Request, request::Error},
 };
 
-/// A page is held whole while it is parsed, so its size sets the peak of memory.
+/// The API server holds a page whole.
 const OBJECTS_PER_PAGE: u32 = 100;
 const METADATA_PER_PAGE: u32 = 250;
 
@@ -35,17 +35,12 @@ impl Query {
     }
 
     pub(super) fn page(&self, token: Option<String>) -> Result<http::Request<Vec<u8>>, Error> {
-        let params = ListParams {
-            label_selector: self.label_selector.clone(),
-            field_selector: self.field_selector.clone(),
-            continue_token: token,
-            ..ListParams::default()
-        };
-        if self.metadata_only {
-            self.request().list_metadata(&params.limit(METADATA_PER_PAGE))
-        } else {
-            self.request().list(&params.limit(OBJECTS_PER_PAGE))
-        }
+        let limit = if self.metadata_only { METADATA_PER_PAGE } else { OBJECTS_PER_PAGE };
+        self.list(ListParams { continue_token: token, ..ListParams::default().limit(limit) })
+    }
+
+    pub(super) fn all_at_once(&self) -> Result<http::Request<Vec<u8>>, Error> {
+        self.list(ListParams::default())
     }
 
     pub(super) fn changes(
@@ -63,6 +58,19 @@ impl Query {
             self.request().watch_metadata(&params, version)
         } else {
             self.request().watch(&params, version)
+        }
+    }
+
+    fn list(&self, paging: ListParams) -> Result<http::Request<Vec<u8>>, Error> {
+        let params = ListParams {
+            label_selector: self.label_selector.clone(),
+            field_selector: self.field_selector.clone(),
+            ..paging
+        };
+        if self.metadata_only {
+            self.request().list_metadata(&params)
+        } else {
+            self.request().list(&params)
         }
     }
 
