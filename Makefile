@@ -91,9 +91,13 @@ HELM ?= helm
 # Prints a chart's defaults under a comment. The Lease follows the pod, so that an overlay can change the namespace.
 render = manifests=$$($(HELM) template proportional-scaler $(1) --namespace kube-system) && \
 	printf '%s\n' '\# $(2)' "$$manifests" | grep -v -e --leader-election-namespace
+GENERATED := Generated from config/chart by `make manifests`.
+ONLY_POLICIES := --kube-version 1.36.0 --set admissionPolicies.enabled=true --show-only templates/guard.yaml \
+	--show-only templates/older-crds.yaml
 
 .PHONY: manifests
-manifests: ## Generate config/default from the chart; needs helm
-	$(call render,config/chart,Generated from config/chart by `make manifests`.) > config/default/operator.yaml
+manifests: ## Generate config/default and config/guard from the chart; needs helm
+	$(call render,config/chart,$(GENERATED)) > config/default/operator.yaml
+	$(call render,config/chart $(ONLY_POLICIES),$(GENERATED)) > config/guard/policies.yaml
 
 include config/release.mk

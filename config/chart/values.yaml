@@ -23,6 +23,11 @@ resizers: {}
 # gets a Role in each, which must exist, and cluster-wide it may only read nodes.
 watchNamespaces: []
 
+admissionPolicies:
+  # The guard, with which a deploy changes no count, request or limit that the operator manages, and
+  # a policy against older CRDs. auto installs each where the cluster serves it. Or true, or false.
+  enabled: auto
+
 rbac:
   # Allow patching HorizontalPodAutoscalers, for scalers that set an HPA's floor.
   scaleHorizontalPodAutoscalers: false

@@ -78,11 +78,15 @@ impl Chart {
     }
 
     /// Installs a release that serves only the namespace of its own name.
-    #[track_caller]
-    pub(crate) fn install_another(&self, cluster: &Cluster, name: &str, flags: &[&str]) {
+    pub(crate) fn try_install_another(
+        &self,
+        cluster: &Cluster,
+        name: &str,
+        flags: &[&str],
+    ) -> Output {
         let mut helm = cluster.command(&self.helm);
         helm.args(["install", name]).arg(&self.path).args(["--create-namespace", "-n", name]);
-        succeed(helm.arg(format!("--set=watchNamespaces={{{name}}}")).args(flags), "");
+        run(helm.arg(format!("--set=watchNamespaces={{{name}}}")).args(flags), "")
     }
 }
 

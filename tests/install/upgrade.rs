@@ -54,18 +54,31 @@ fn the_operator_works_quietly_with_the_old_crd_and_takes_up_resizers_once_it_can
 }
 
 #[test]
-fn an_older_second_release_removes_newer_fields_unless_it_skips_the_crds() {
+fn an_older_second_release_is_refused_unless_it_skips_the_crds() {
     let Some(chart) = Chart::or_skip() else { return };
     let cluster = Cluster::start();
-    let pin = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/pin";
-    let crd_has_the_pin = || cluster.get(SCALER_CRD).pointer(pin).is_some();
-    let values = json!({"watchNamespaces": ["default"]});
-    chart.install(&cluster, "kube-system", &values);
+    chart.install(&cluster, "kube-system", &json!({"watchNamespaces": ["default"]}));
+    let schema = "/spec/versions/0/schema/openAPIV3Schema";
+    let schema_before = cluster.get(SCALER_CRD).pointer(schema).cloned();
 
-    chart.released().install_another(&cluster, "careful", &["--skip-crds"]);
-    assert!(crd_has_the_pin());
-    chart.released().install_another(&cluster, "careless", &[]);
-    assert!(!crd_has_the_pin(), "Helm leaves CRDs alone again: mend docs/guides/upgrade.md");
+    let with_title = |title: &str, manager: &str| {
+        let patch = json!([{"op": "replace", "path": format!("{schema}/title"), "value": title}]);
+        let dry_run = format!("{SCALER_CRD}?dryRun=All&fieldManager={manager}");
+        cluster.try_request("PATCH", &dry_run, &patch).unwrap().code
+    };
+    eventually_eq("the answer to fewer fields", || with_title("99 fields", "helm"), 422);
+    assert_eq!(with_title("99 fields", "argocd-controller"), 200);
+    assert_eq!(with_title("1000 fields", "helm"), 200);
+
+    let refusal = chart.released().try_install_another(&cluster, "careless", &[]);
+    assert!(!refusal.success && refusal.stderr.contains("Pass --skip-crds"), "{refusal:?}");
+    for (chart, name, flags) in
+        [(&chart.released(), "careful", &["--skip-crds"][..]), (&chart, "same", &[])]
+    {
+        let output = chart.try_install_another(&cluster, name, flags);
+        assert!(output.success, "{output:?}");
+    }
+    assert_eq!(cluster.get(SCALER_CRD).pointer(schema), schema_before.as_ref());
 }
 
 #[test]

@@ -246,6 +246,7 @@ fn a_wrong_value_is_refused_by_name() {
         (json!({"podDisruptionBudget": null}), "set podDisruptionBudget.enabled"),
         (json!({"dashboard": null}), "set dashboard.enabled"),
         (json!({"httpAddress": ":8080"}), "write [::]:PORT"),
+        (json!({"admissionPolicies": {"enabled": "yes"}}), "admissionPolicies"),
         (json!({"httpAddress": "0.0.0.0:99999"}), "to 65535"),
         (json!({"watchNamespaces": ["*"]}), "leave the list empty"),
         (json!({"replicas": 3}), "replicas"),

@@ -59,6 +59,9 @@ spec:
             - --leader-elect
             - --leader-election-id={{ $name }}
             - --leader-election-namespace={{ .Release.Namespace }}
+            {{- if include "proportional-scaler.guardVersion" . }}
+            - --admission-policies
+            {{- end }}
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}

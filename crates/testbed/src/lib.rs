@@ -26,6 +26,7 @@ mod client;
 mod cluster;
 mod control_plane;
 mod credentials;
+mod guard;
 mod hanging_webhook;
 mod http;
 mod http_proxy;
