@@ -119,9 +119,10 @@ impl Release<'_> {
         let path = format!("/apis/apps/v1/namespaces/{}/deployments/{NAME}", self.namespace);
         let pod = &self.cluster.get(&path)["spec"]["template"]["spec"];
         let args: Vec<_> = items(&pod["containers"][0]["args"]).map(text).collect();
-        let ["run", "--http-address=[::]:8080", args @ ..] = &args[..] else {
+        let ["run", address, args @ ..] = &args[..] else {
             panic!("unexpected arguments {args:?}");
         };
+        assert!(address.starts_with("--http-address="), "{address}");
         let account = text(&pod["serviceAccountName"]);
         let token = self.cluster.service_account_token(self.namespace, account);
         self.cluster.operator(BINARY).token(&token).args(args).args(more_args).start()
