@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     ClusterSize, Formula, LimitReason, MAX_REPLICAS, Observation, Pin, Policy,
-    observation::RangeOwner,
+    observation::RangeOwner, schedule::Phase,
 };
 
 /// The setting that a bound comes from.
@@ -65,10 +65,18 @@ pub(crate) struct Bounds<'a> {
 
 impl<'a> Timed<'a> {
     pub(crate) fn new(policy: &'a Policy, now: Timestamp) -> Self {
+        Self::in_phases(policy, policy.schedules.iter().map(|schedule| schedule.phase(now)), now)
+    }
+
+    /// `phases` are those of the policy's schedules at `now`.
+    pub(crate) fn in_phases(
+        policy: &'a Policy,
+        phases: impl Iterator<Item = Phase>,
+        now: Timestamp,
+    ) -> Self {
         let pin = policy.pin.filter(|_| policy.is_pinned(now));
         let mut timed = Self { pin, next_edge: pin.and_then(|pin| pin.until), ..Self::default() };
-        for schedule in &policy.schedules {
-            let phase = schedule.phase(now);
+        for (schedule, phase) in policy.schedules.iter().zip(phases) {
             timed.next_edge = earliest(timed.next_edge, phase.until);
             if phase.active {
                 let name = schedule.name.as_str();

@@ -11,9 +11,6 @@ use crate::{
     not_ready::HOLD,
 };
 
-/// How many wake-ups [`Decision::next_change`] looks through: about a week of one daily schedule.
-const FORECAST_STEPS: usize = 16;
-
 /// The count to set, and why. It displays as its explanation.
 #[derive(Clone, Debug)]
 pub struct Decision<'a> {
@@ -24,7 +21,7 @@ pub struct Decision<'a> {
     /// Why `desired` differs from the recommendation. If several steps held it back, this is the last.
     pub(crate) hold: Option<Hold<'a>>,
     pub(crate) now: Now,
-    history: History,
+    pub(crate) history: History,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +48,19 @@ impl Policy {
         now: impl Into<Now>,
     ) -> Decision<'a> {
         let now = now.into();
-        let mut decision = Decision {
-            recommendation: self.recommend(observation, now.wall),
+        Decision::new(self.recommend(observation, now.wall), history, now)
+    }
+}
+
+impl<'a> Decision<'a> {
+    pub(crate) fn new(
+        recommendation: Recommendation<'a>,
+        history: Option<History>,
+        now: Now,
+    ) -> Self {
+        let observation = recommendation.observation;
+        let mut decision = Self {
+            recommendation,
             observation,
             current: observation.replicas,
             desired: observation.replicas,
@@ -72,9 +80,7 @@ impl Policy {
         }
         decision
     }
-}
 
-impl<'a> Decision<'a> {
     /// The count before damping.
     pub fn recommendation(&self) -> &Recommendation<'a> {
         &self.recommendation
@@ -126,20 +132,6 @@ impl<'a> Decision<'a> {
     pub fn wake_at(&self) -> Option<Timestamp> {
         let edge = self.recommendation.wake_at().map(|edge| self.now.to_steady(edge));
         earliest(self.hold.and_then(Hold::until), edge)
-    }
-
-    /// When the count will change if the cluster stays as it is, as far as can be seen, on the wall clock.
-    pub fn next_change(&self) -> Option<Timestamp> {
-        let (mut at, mut history) = (self.wake_at()?, self.history.clone());
-        for _ in 0..FORECAST_STEPS {
-            let now = self.now.advanced_to(at);
-            let then = self.recommendation.policy.decide(self.observation, Some(history), now);
-            if then.desired != self.desired {
-                return Some(now.wall);
-            }
-            (at, history) = (then.wake_at()?, then.history);
-        }
-        None
     }
 
     /// The history to give the next decision.

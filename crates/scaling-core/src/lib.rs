@@ -45,6 +45,7 @@ mod calendar;
 mod decision;
 mod explain;
 pub mod fit;
+mod forecast;
 mod formula;
 mod history;
 mod invalid;

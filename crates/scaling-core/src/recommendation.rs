@@ -43,7 +43,7 @@ impl Policy {
 }
 
 impl<'a> Recommendation<'a> {
-    fn new(policy: &'a Policy, timed: Timed<'a>, observation: Observation<'a>) -> Self {
+    pub(crate) fn new(policy: &'a Policy, timed: Timed<'a>, observation: Observation<'a>) -> Self {
         let demand = policy.formula.demand(observation.size, 1.0);
         let bounds = Bounds::new(policy, &timed, &observation);
         let replicas = bounds.apply(round_up(demand));

@@ -29,6 +29,7 @@ enum Starts {
 }
 
 /// Whether a schedule is active, and when to look again.
+#[derive(Clone, Copy)]
 pub(crate) struct Phase {
     pub(crate) active: bool,
     pub(crate) until: Option<Timestamp>,
@@ -61,6 +62,12 @@ impl Schedule {
             }
             start => Phase { active: false, until: start },
         }
+    }
+}
+
+impl Phase {
+    pub(crate) fn lasts_past(self, instant: Timestamp) -> bool {
+        self.until.is_none_or(|until| instant < until)
     }
 }
 
