@@ -26,12 +26,17 @@ mod target;
 mod tasks;
 mod telemetry;
 mod trigger;
+mod vitals;
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 pub use config::{Config, LeaderElection, Timings};
 pub use error::Error;
-use tokio::sync::watch;
+use tokio::{
+    net::TcpListener,
+    runtime::Handle,
+    sync::{oneshot, watch},
+};
 
 use crate::{
     cluster::{Elector, Slots, Watcher},
@@ -53,7 +58,7 @@ pub async fn connect() -> Result<kube::Client, Error> {
 /// Runs the operator until `shutdown`, then finishes its writes and gives up leadership.
 pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
     let cluster = cluster::find_cluster()?;
-    let listen = |error| Error::Listen(config.http_address, error);
+    let listen = move |error| Error::Listen(config.http_address, error);
     let listener = telemetry::listen(config.http_address).await.map_err(listen)?;
     tracing::info!(
         version = env!("CARGO_PKG_VERSION"),
@@ -62,10 +67,12 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
         "serving metrics and probes",
     );
 
+    // It moves to the runtime of another thread.
+    let listener = listener.into_std().map_err(listen)?;
+
     let (timings, tasks) = (config.timings, Tasks::default());
     let (metrics, probes) = (Arc::<Metrics>::default(), Arc::<Probes>::default());
     let client = cluster::client(cluster.clone(), timings.request_timeout, metrics.clone())?;
-    let elector = Elector::new(config.leader_election.as_ref(), cluster, timings, &metrics)?;
     let watcher = Watcher::new(client.clone(), timings, metrics.clone());
 
     let (spawner, slots, terms) = (tasks.spawner(), Slots::default(), watch::Sender::new(None));
@@ -84,7 +91,20 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     let (scopes, stop) = (config.scopes(), watch::Sender::new(()));
     reconcile::start::<Scaler>(&operator, &scopes, &probes, &spawner, &stop.subscribe());
     reconcile::start::<Resizer>(&operator, &scopes, &probes, &spawner, &stop.subscribe());
-    spawner.spawn(telemetry::serve(listener, metrics, probes));
+
+    let ((working, work_done), decisions) = (oneshot::channel::<()>(), Handle::current());
+    let mut vitals = pin!(vitals::on_own_thread(move || async move {
+        let elector = Elector::new(config.leader_election.as_ref(), cluster, timings, &metrics)?;
+        let listener = TcpListener::from_std(listener).map_err(listen)?;
+        let serve = async {
+            tokio::select! {
+                _ = work_done => Ok(()),
+                () = telemetry::serve(listener, metrics, probes) => Ok(()),
+                error = vitals::until_stuck(decisions, vitals::STUCK_AFTER) => Err(error),
+            }
+        };
+        elector.lead_during(&terms, serve).await
+    }));
 
     let work = async {
         shutdown.await;
@@ -103,7 +123,9 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
 
     // The Lease is renewed until the last write is done, and only then released.
     tokio::select! {
-        () = elector.lead_during(&terms, work) => Ok(()),
-        error = tasks.first_panic() => Err(error),
+        () = work => drop(working),
+        outcome = &mut vitals => return outcome,
+        error = tasks.first_panic() => return Err(error),
     }
+    vitals.await
 }

@@ -87,11 +87,11 @@ impl Elector {
     }
 
     /// Publishes each term while `work` runs, and then releases the Lease.
-    pub(crate) async fn lead_during(
+    pub(crate) async fn lead_during<T>(
         self,
         terms: &Sender<Option<Leadership>>,
-        work: impl Future<Output = ()>,
-    ) {
+        work: impl Future<Output = T>,
+    ) -> T {
         let publish = |term: Option<Leadership>| {
             self.metrics.set_leader(term.is_some());
             terms.send_replace(term);
@@ -100,17 +100,18 @@ impl Elector {
             publish(Some(Leadership::endless()));
             return work.await;
         };
-        tokio::select! {
-            () = work => {}
+        let outcome = tokio::select! {
+            outcome = work => outcome,
             never = candidate.campaign(publish) => never,
-        }
+        };
         // End the term before releasing the Lease, so that a write left over from the shutdown is not
         // sent once another replica may lead.
-        let Some(term) = terms.borrow().clone() else { return };
+        let Some(term) = terms.borrow().clone() else { return outcome };
         term.end();
         if let Err(error) = candidate.release().await {
             tracing::warn!(%error, "cannot release the Lease; a standby will wait until it expires");
         }
+        outcome
     }
 }
 

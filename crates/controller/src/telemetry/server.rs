@@ -73,8 +73,8 @@ fn respond(request: &Request<Incoming>, metrics: &Metrics, probes: &Probes) -> R
         return refusal;
     }
     match request.uri().path() {
-        // All tasks share this thread, and a panic in any of them ends the process. So if we can answer
-        // at all, there is nothing that a restart would fix.
+        // A task that panics or is stuck ends this server too. So if we can answer at all, there is
+        // nothing that a restart would fix.
         "/healthz" => text(StatusCode::OK, "ok"),
         "/readyz" => match probes.missing() {
             Some(missing) => text(StatusCode::SERVICE_UNAVAILABLE, &missing),
