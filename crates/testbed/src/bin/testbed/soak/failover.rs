@@ -16,7 +16,7 @@ pub(super) fn measure(cluster: &Cluster, binary: &Path, count: u16, random: &mut
     if count == 0 {
         return;
     }
-    let mut pair = Pair::start(cluster, binary, &["--leader-election-id", "failover"]);
+    let mut pair = Pair::start(cluster, binary, &["--leader-election-id", "failover"], None);
     for (name, signal) in [("SIGTERM", Signal::TERM), ("kill -9", Signal::KILL)] {
         let mut time_one = || {
             let leader = pair.leader();

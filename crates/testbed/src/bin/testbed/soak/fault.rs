@@ -3,14 +3,17 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use testbed::{Permission, Proxy, Signal};
 
 use super::http_fault::HttpFault;
-use super::ledger::App;
+use super::ledger::{App, NAMESPACE};
 use super::replica::USERS;
 use super::world::{LATENCY, NODES, World};
+
+/// For how long a check against etcd lets an operator cut.
+const CONFIRMATION: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fault {
@@ -22,6 +25,9 @@ pub(super) enum Fault {
     StallLeader,
     StallBoth,
     RestartApiServer,
+    FrozenServer,
+    SlowWebhook,
+    ClockStep,
     RevokeNodes,
     RevokeScale,
     Reset,
@@ -34,7 +40,7 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    const ALL_BUT_HTTP: [Self; 16] = [
+    const ALL_BUT_HTTP: [Self; 19] = [
         Self::Sigterm,
         Self::Kill,
         Self::Freeze,
@@ -43,6 +49,9 @@ impl Fault {
         Self::StallLeader,
         Self::StallBoth,
         Self::RestartApiServer,
+        Self::FrozenServer,
+        Self::SlowWebhook,
+        Self::ClockStep,
         Self::RevokeNodes,
         Self::RevokeScale,
         Self::Reset,
@@ -98,6 +107,30 @@ impl Fault {
                 cluster.stop_api_server();
                 cluster.start_api_server();
                 churn(world);
+            }
+            Self::FrozenServer => {
+                let (server, proxy) = (cluster.second_server(), &world.pair.proxies[leader]);
+                proxy.divert(Some(server.address()));
+                // Each watch is renewed by then, on the second server.
+                sleep(Duration::from_secs(3));
+                server.freeze();
+                // The balancer takes its time to notice.
+                world.resize(nodes);
+                world.expect_known_within(CONFIRMATION + LATENCY);
+                sleep(length * 2);
+                world.pair.proxies[leader].divert(None);
+                world.await_seen();
+            }
+            Self::SlowWebhook => {
+                let _webhook = cluster.hanging_webhook(NAMESPACE, 1);
+                world.resize(nodes);
+                sleep(length);
+            }
+            Self::ClockStep => {
+                let days = SignedDuration::from_hours(if random.bool() { 48 } else { -48 });
+                world.pair.clock.as_ref().inspect(|clock| clock.set_offset(days));
+                churn(world);
+                world.pair.clock.as_ref().inspect(|clock| clock.set_offset(SignedDuration::ZERO));
             }
             Self::RevokeNodes | Self::RevokeScale => {
                 let resource =

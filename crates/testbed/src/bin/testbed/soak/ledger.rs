@@ -6,10 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use testbed::{ScaleWrite, Scaler, Workload};
 
-const NAMESPACE: &str = "default";
+pub(super) const NAMESPACE: &str = "default";
 /// The audit log dates a write by its arrival, and the operator by its reply. So a scale-up lends its budget for up to
-/// the request timeout longer than the log suggests.
-const REPLY_TIME: SignedDuration = seconds(2);
+/// a write's timeout longer than the log suggests.
+const REPLY_TIME: SignedDuration = seconds(7);
 /// For both operators together. Backoff stays far below it, and a busy loop far above.
 const MAX_ATTEMPTS_PER_SECOND: f64 = 20.0;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use testbed::{Cluster, HttpProxy, Operator, Signal, eventually};
+use testbed::{Cluster, HttpProxy, Operator, Signal, WallClock, eventually};
 
 pub(super) const USERS: [&str; 2] = ["a", "b"];
 
@@ -10,14 +10,21 @@ pub(super) struct Pair<'a> {
     cluster: &'a Cluster,
     binary: &'a Path,
     args: &'a [&'a str],
+    /// Both have it, unless libfaketime cannot be had.
+    pub(super) clock: Option<WallClock>,
     pub(super) proxies: [HttpProxy; 2],
     pub(super) operators: Vec<Operator>,
 }
 
 impl<'a> Pair<'a> {
-    pub(super) fn start(cluster: &'a Cluster, binary: &'a Path, args: &'a [&'a str]) -> Self {
+    pub(super) fn start(
+        cluster: &'a Cluster,
+        binary: &'a Path,
+        args: &'a [&'a str],
+        clock: Option<WallClock>,
+    ) -> Self {
         let proxies = USERS.map(|_| cluster.http_proxy());
-        let mut pair = Self { cluster, binary, args, proxies, operators: Vec::new() };
+        let mut pair = Self { cluster, binary, args, clock, proxies, operators: Vec::new() };
         pair.operators = (0..USERS.len()).map(|index| pair.launch(index)).collect();
         pair
     }
@@ -41,7 +48,10 @@ impl<'a> Pair<'a> {
     }
 
     fn launch(&self, index: usize) -> Operator {
-        let operator = self.cluster.operator(self.binary).user(USERS[index]);
+        let mut operator = self.cluster.operator(self.binary).user(USERS[index]);
+        if let Some(clock) = &self.clock {
+            operator = operator.clock(clock);
+        }
         operator.via(&self.proxies[index]).args(&["--leader-elect"]).args(self.args).start()
     }
 }

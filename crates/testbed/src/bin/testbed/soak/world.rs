@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::Value;
-use testbed::{Cluster, PATIENCE, Permission, eventually};
+use testbed::{Cluster, PATIENCE, Permission, WallClock, eventually};
 
 use super::ledger::{APPS, Ledger};
 use super::replica::{Pair, USERS};
@@ -40,7 +40,9 @@ impl<'a> World<'a> {
             cluster.create_workload(&app.target(), 1);
             cluster.create_scaler(&scaler.namespace, &scaler.name, app.spec());
         }
-        let pair = Pair::start(cluster, binary, &TIMINGS);
+        let clock =
+            WallClock::new().inspect_err(|error| println!("No clock will be stepped: {error:#}"));
+        let pair = Pair::start(cluster, binary, &TIMINGS, clock.ok());
         let mut world =
             Self { cluster, pair, ledger: Ledger::default(), nodes: 0, known_since: None };
         world.resize(*NODES.start());
