@@ -16,6 +16,12 @@ pub(super) enum Who {
     Single,
     /// The operator with one scaler that counts pods.
     Counting,
+    /// The operator with one scaler, beside a tenant's plain scalers and then its worst objects of some kind.
+    BesidePlain,
+    BesideSpecs,
+    BesideWorkloads,
+    BesideCounted,
+    BesideSchedules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +41,7 @@ pub(super) enum Figure {
     ChurnSpread,
     PodsMemory,
     PodEventCpu,
+    NewNodeCpu,
 }
 
 #[derive(Default)]
@@ -45,9 +52,9 @@ pub(super) struct Figures {
 impl Who {
     pub(super) fn user(self) -> &'static str {
         match self {
-            Self::Ours | Self::Tenth | Self::Single | Self::Counting => requests::OURS,
             Self::Peer => requests::PEER,
             Self::Floor => requests::PLAIN,
+            _ => requests::OURS,
         }
     }
 }
@@ -59,7 +66,7 @@ impl Figure {
             Self::LatencyMedian | Self::LatencyP99 | Self::BurstFirstWrite => {
                 format!("{value:.1} ms")
             }
-            Self::HeartbeatCpu | Self::PodEventCpu => format!("{value:.3} ms"),
+            Self::HeartbeatCpu | Self::PodEventCpu | Self::NewNodeCpu => format!("{value:.3} ms"),
             Self::FanOut | Self::StartToScale => format!("{value:.0} ms"),
             Self::IdleRequests | Self::BurstWrites => format!("{value}"),
             Self::BurstRefreshes => format!("{value:.2} a second"),

@@ -62,11 +62,15 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         bench.repeat("at a tenth of the size", Bench::run_tenth)?;
     }
     bench.grow(options.nodes, options.scalers)?;
-    if options.wants_any_but(&[Measure::Churn, Measure::Unrelated, Measure::Pods]) {
+    if options.wants_any_but(&[Measure::Churn, Measure::Tenants, Measure::Unrelated, Measure::Pods])
+    {
         bench.repeat("at full size", |bench| bench.run_full(peer.as_ref()))?;
     }
     if options.wants(Measure::Churn) {
         churn::measure(&mut bench)?;
+    }
+    if options.wants(Measure::Tenants) {
+        measures::tenants::measure(&mut bench)?;
     }
     if options.wants(Measure::Unrelated) {
         measures::unrelated::measure(&mut bench)?;

@@ -62,6 +62,8 @@ pub(super) enum Measure {
     Burst,
     /// A tenth of the size against all of it
     Growth,
+    /// Memory, CPU and the start beside one namespace's worst objects
+    Tenants,
     /// Memory for Deployments that no scaler targets
     Unrelated,
     /// Memory over a long churn

@@ -42,6 +42,12 @@ pub(super) fn rows(options: &Options) -> Vec<Row> {
             .of(Who::Counting),
         row(Measure::Pods, format!("CPU for one pod event, with {scalers} scalers on the input"), PodEventCpu, Times(1.5))
             .against(Who::Single, one),
+        beside(Who::BesideSpecs, "Peak memory beside scalers of over 1 MB", PeakMemory, AtMost(48.0)),
+        beside(Who::BesideWorkloads, "Peak memory beside 110 Deployments, HPAs and nodes of 1.4 MB", PeakMemory, AtMost(48.0)),
+        // The HTTP client may buffer 0.4 MB for each connection, however little we take from it.
+        beside(Who::BesideCounted, "Peak memory when 100 inputs count one object of 1.4 MB", PeakMemory, AtMost(64.0)),
+        beside(Who::BesideSchedules, "Start to the first scale beside 150 scalers with 32 rare schedules", StartToScale, Times(1.5)),
+        beside(Who::BesideSchedules, "CPU for one new node beside the same", NewNodeCpu, Times(1.5)),
         row(Measure::Growth, "CPU for one node heartbeat", HeartbeatCpu, Times(1.25)).against(Who::Tenth, tenth),
         row(Measure::Growth, "Memory at rest", SettledMemory, Times(10.0)).against(Who::Tenth, tenth),
         row(
@@ -56,6 +62,12 @@ pub(super) fn rows(options: &Options) -> Vec<Row> {
 
 fn row(measure: Measure, label: impl Into<String>, figure: Figure, target: Target) -> Row {
     Row { measure, label: label.into(), ours: (Who::Ours, figure), against: None, target }
+}
+
+fn beside(who: Who, label: &str, figure: Figure, target: Target) -> Row {
+    row(Measure::Tenants, label, figure, target)
+        .against(Who::BesidePlain, "150 plain scalers")
+        .of(who)
 }
 
 impl Row {

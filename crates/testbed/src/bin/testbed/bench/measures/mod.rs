@@ -9,6 +9,7 @@ pub(super) mod pods;
 pub(super) mod relist;
 pub(super) mod single;
 pub(super) mod start;
+pub(super) mod tenants;
 pub(super) mod unrelated;
 
 use std::thread::sleep;
