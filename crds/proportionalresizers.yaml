@@ -1,3 +1,4 @@
+---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -33,9 +34,16 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="ScalingLimited")].reason
+      name: Limit
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.guarded
+      name: Guarded
+      priority: 1
+      type: boolean
     - jsonPath: .status.explanation
       name: Explanation
       priority: 1
@@ -58,10 +66,12 @@ spec:
                     as they are.
                   properties:
                     limits:
-                      description: The limits to manage. A limit is raised to its request if it would be lower.
+                      description: >-
+                        The limits to manage. A limit is raised to its request if it would be lower. It
+                        is capped by a LimitRange and by pod-level resources.
                       properties:
                         cpu:
-                          description: "CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores."
+                          description: "CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores. A CPVPA block can be pasted here."
                           properties:
                             base:
                               description: >-
@@ -93,8 +103,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -166,8 +177,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -254,8 +266,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -313,10 +326,11 @@ spec:
                     requests:
                       description: >-
                         The requests to manage. A request is capped by a limit that the resizer does
-                        not manage.
+                        not manage, by a LimitRange and by pod-level resources. One that would take the pod
+                        past 80% of the largest node is not set.
                       properties:
                         cpu:
-                          description: "CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores."
+                          description: "CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores. A CPVPA block can be pasted here."
                           properties:
                             base:
                               description: >-
@@ -348,8 +362,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -421,8 +436,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -509,8 +525,9 @@ spec:
                               type: object
                             max:
                               description: >-
-                                The highest amount; 0 means no maximum. A value above it is lowered at once,
-                                even during a rollout.
+                                The highest amount; 0 means no maximum. A value above it is lowered to it at
+                                once, even during a rollout. With a max, a Deployment that starts new pods first
+                                may outgrow today's nodes, so that a node autoscaler can add a bigger one.
                               maxLength: 63
                               minimum: 0.0
                               pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
@@ -748,6 +765,97 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                 type: object
+              pin:
+                description: >-
+                  Amounts to set at once and keep, as in an incident. A pin beats the formulas,
+                  min, max, the timers and a contest, but not what Kubernetes would refuse. When it
+                  ends, the shrink timer starts, also for a value above its max.
+                properties:
+                  containers:
+                    additionalProperties:
+                      properties:
+                        limits:
+                          description: The limits to pin. A managed request is lowered to its limit.
+                          properties:
+                            cpu:
+                              description: CPU, such as 500m.
+                              maxLength: 63
+                              minimum: 1.0
+                              pattern: ^(0*[1-9][0-9]*\.?[0-9]*|0*\.0*[1-9][0-9]*)m?$
+                              x-kubernetes-int-or-string: true
+                            ephemeral-storage:
+                              description: Ephemeral storage, such as 10Gi.
+                              maxLength: 63
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: "must be above 0, and not less than a byte: m means a thousandth"
+                                rule: "type(self) == int ? self > 0 : quantity(self).asApproximateFloat() >= 1.0"
+                            memory:
+                              description: Memory, such as 2Gi.
+                              maxLength: 63
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: "must be above 0, and not less than a byte: m means a thousandth"
+                                rule: "type(self) == int ? self > 0 : quantity(self).asApproximateFloat() >= 1.0"
+                          type: object
+                        requests:
+                          description: The requests to pin. A managed limit is raised to its request.
+                          properties:
+                            cpu:
+                              description: CPU, such as 500m.
+                              maxLength: 63
+                              minimum: 1.0
+                              pattern: ^(0*[1-9][0-9]*\.?[0-9]*|0*\.0*[1-9][0-9]*)m?$
+                              x-kubernetes-int-or-string: true
+                            ephemeral-storage:
+                              description: Ephemeral storage, such as 10Gi.
+                              maxLength: 63
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: "must be above 0, and not less than a byte: m means a thousandth"
+                                rule: "type(self) == int ? self > 0 : quantity(self).asApproximateFloat() >= 1.0"
+                            memory:
+                              description: Memory, such as 2Gi.
+                              maxLength: 63
+                              minimum: 0.0
+                              pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: "must be above 0, and not less than a byte: m means a thousandth"
+                                rule: "type(self) == int ? self > 0 : quantity(self).asApproximateFloat() >= 1.0"
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set cpu, memory or ephemeral-storage under requests or limits
+                        rule: >-
+                          (has(self.requests) && (has(self.requests.cpu) || has(self.requests.memory) ||
+                          has(self.requests.ephemeral__dash__storage))) || (has(self.limits) &&
+                          (has(self.limits.cpu) || has(self.limits.memory) ||
+                          has(self.limits.ephemeral__dash__storage)))
+                    description: "The amounts, by the name of a container in spec.containers, such as {metrics-server: {limits: {memory: 2Gi}}}. A value that has no formula stays as it is when the pin ends."
+                    maxProperties: 8
+                    minProperties: 1
+                    type: object
+                  until:
+                    description: >-
+                      When the pin ends, such as "2027-03-01T05:00:00Z". Without it, the pin lasts
+                      until you remove it. A pin whose time has passed does nothing, so set this again,
+                      or to null, when you pin again.
+                    format: date-time
+                    maxLength: 63
+                    type: string
+                    x-kubernetes-validations:
+                    - message: is too far ahead; for a pin with no end, set until to null
+                      rule: self < timestamp('9999-12-30T00:00:00Z')
+                required:
+                - containers
+                type: object
               shrinkAfterSeconds:
                 default: 86400
                 description: >-
@@ -759,7 +867,9 @@ spec:
                 type: integer
               suspend:
                 default: false
-                description: If true, the resizer reports what it would set, but does not change the target.
+                description: >-
+                  If true, the resizer reports what it would set, but does not change the target.
+                  Its timers start again when it resumes.
                 type: boolean
               targetRef:
                 description: The workload to resize, in the resizer's own namespace.
@@ -796,6 +906,8 @@ spec:
               rule: "!has(self.inputs) || self.inputs.all(i, self.containers.exists(c, (has(c.requests) && ((has(c.requests.cpu) && has(c.requests.cpu.inputsPerStep) && i.name in c.requests.cpu.inputsPerStep && c.requests.cpu.inputsPerStep[i.name] > 0.0) || (has(c.requests.memory) && has(c.requests.memory.inputsPerStep) && i.name in c.requests.memory.inputsPerStep && c.requests.memory.inputsPerStep[i.name] > 0.0) || (has(c.requests.ephemeral__dash__storage) && has(c.requests.ephemeral__dash__storage.inputsPerStep) && i.name in c.requests.ephemeral__dash__storage.inputsPerStep && c.requests.ephemeral__dash__storage.inputsPerStep[i.name] > 0.0))) || (has(c.limits) && ((has(c.limits.cpu) && has(c.limits.cpu.inputsPerStep) && i.name in c.limits.cpu.inputsPerStep && c.limits.cpu.inputsPerStep[i.name] > 0.0) || (has(c.limits.memory) && has(c.limits.memory.inputsPerStep) && i.name in c.limits.memory.inputsPerStep && c.limits.memory.inputsPerStep[i.name] > 0.0) || (has(c.limits.ephemeral__dash__storage) && has(c.limits.ephemeral__dash__storage.inputsPerStep) && i.name in c.limits.ephemeral__dash__storage.inputsPerStep && c.limits.ephemeral__dash__storage.inputsPerStep[i.name] > 0.0)))))"
             - message: inputsPerStep names an input that is not in spec.inputs
               rule: "!self.containers.exists(c, (has(c.requests) && ((has(c.requests.cpu) && has(c.requests.cpu.inputsPerStep) && c.requests.cpu.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))) || (has(c.requests.memory) && has(c.requests.memory.inputsPerStep) && c.requests.memory.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))) || (has(c.requests.ephemeral__dash__storage) && has(c.requests.ephemeral__dash__storage.inputsPerStep) && c.requests.ephemeral__dash__storage.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))))) || (has(c.limits) && ((has(c.limits.cpu) && has(c.limits.cpu.inputsPerStep) && c.limits.cpu.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))) || (has(c.limits.memory) && has(c.limits.memory.inputsPerStep) && c.limits.memory.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))) || (has(c.limits.ephemeral__dash__storage) && has(c.limits.ephemeral__dash__storage.inputsPerStep) && c.limits.ephemeral__dash__storage.inputsPerStep.exists(name, !has(self.inputs) || !self.inputs.exists(i, i.name == name))))))"
+            - message: pin names a container that is not in spec.containers
+              rule: "!has(self.pin) || self.pin.containers.all(name, self.containers.exists(c, c.name == name))"
           status:
             default:
               observedGeneration: -1
@@ -841,6 +953,7 @@ spec:
                   - status
                   - type
                   type: object
+                maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -851,19 +964,79 @@ spec:
                 type: integer
               cpu:
                 description: "For kubectl get: the sum of the CPU requests in current, or of its CPU limits if it has no such request."
+                maxLength: 63
                 type: string
               current:
                 additionalProperties:
                   additionalProperties:
                     additionalProperties:
+                      maxLength: 63
                       type: string
+                    maxProperties: 3
                     type: object
+                  maxProperties: 2
                   type: object
-                description: "The managed values as the target's pod template has them: by container, then requests or limits, then resource."
+                description: "The managed values as a new pod gets them: by container, then requests or limits, then resource. An absent request is its limit, or a LimitRange's default. During a rollout, some pods still have the old ones."
+                maxProperties: 8
                 type: object
               explanation:
                 description: How each value was worked out, and what the resizer is waiting for.
+                maxLength: 65536
                 type: string
+              guard:
+                description: What the guard goes by. It is present while guarded is true.
+                properties:
+                  uid:
+                    description: The uid of the target.
+                    maxLength: 63
+                    type: string
+                  values:
+                    description: The managed and the pinned values.
+                    items:
+                      description: One request or limit, as the guard sees it.
+                      properties:
+                        container:
+                          description: The container's name.
+                          maxLength: 63
+                          type: string
+                        declared:
+                          description: >-
+                            The last amount that another writer set. A deploy that repeats it keeps the old
+                            amount.
+                          maxLength: 63
+                          type: string
+                        field:
+                          description: requests or limits.
+                          maxLength: 63
+                          type: string
+                        floor:
+                          description: >-
+                            The lowest amount that the operator would leave alone. A deploy of a lower one
+                            keeps the old amount.
+                          maxLength: 63
+                          type: string
+                        resource:
+                          description: cpu, memory or ephemeral-storage.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - container
+                      - field
+                      - floor
+                      - resource
+                      type: object
+                    maxItems: 48
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - uid
+                - values
+                type: object
+              guarded:
+                description: >-
+                  Whether the guard protects the target, so that a deploy does not reset the
+                  managed values.
+                type: boolean
               history:
                 description: >-
                   Internal. The resizer's timers, kept here so that they survive a restart of the
@@ -876,6 +1049,7 @@ spec:
                   format: int64
                   type: integer
                 description: The number of objects that each of spec.inputs counts, by the input's name.
+                maxProperties: 4
                 type: object
               lastResizeTime:
                 description: When the resizer last changed the target's pod template.
@@ -884,17 +1058,22 @@ spec:
                 type: string
               memory:
                 description: "For kubectl get: the sum of the memory requests in current, or of its memory limits if it has no such request."
+                maxLength: 63
                 type: string
               needed:
                 additionalProperties:
                   additionalProperties:
                     additionalProperties:
+                      maxLength: 63
                       type: string
+                    maxProperties: 3
                     type: object
+                  maxProperties: 2
                   type: object
                 description: >-
                   What the formulas give for the cluster as it is, in the shape of current. A
-                  value below this is raised.
+                  value below this is raised, unless it is pinned.
+                maxProperties: 8
                 type: object
               nextChangeTime:
                 description: >-
@@ -918,20 +1097,25 @@ spec:
                 additionalProperties:
                   additionalProperties:
                     additionalProperties:
+                      maxLength: 63
                       type: string
+                    maxProperties: 3
                     type: object
+                  maxProperties: 2
                   type: object
                 description: >-
-                  What the formulas give with headroom, in the shape of current. This is what a
-                  resize sets.
+                  What the formulas give with headroom, or the pin, in the shape of current. This
+                  is what a resize sets.
+                maxProperties: 8
                 type: object
               target:
                 description: The target, as kind/name.
+                maxLength: 317
                 type: string
             type: object
         required:
         - spec
-        title: ProportionalResizer with 112 fields
+        title: ProportionalResizer with 132 fields
         type: object
     served: true
     storage: true

@@ -1,9 +1,10 @@
 //! `import --resizers` of files.
 
+use jiff::Timestamp;
 use proportional_scaler_api::resizer::Spec;
 use scaling_core::{
     ClusterSize, Quantity,
-    resize::{Field, Key, Resource, Values},
+    resize::{Field, Key, Resource, Workload},
 };
 use serde_json::{Value, json};
 
@@ -71,7 +72,7 @@ fn what_the_old_tools_set_is_left_alone() {
                 (false, _) => (0, vec![(Resource::Cpu, second), (Resource::Memory, third)]),
             };
             let size = ClusterSize::new(nodes, cores);
-            let ours = policy.recommend(&size, &Values::default());
+            let ours = policy.recommend(&size, Workload::none(), Timestamp::UNIX_EPOCH);
             for (resource, amount) in theirs {
                 let unit = if resource == Resource::Cpu { "m" } else { "" };
                 let amount: Quantity = format!("{amount}{unit}").parse().unwrap();

@@ -2,11 +2,13 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers may panic too")]
 
+mod hazards;
 mod lifecycle;
 mod pods;
 mod reporting;
 mod resizer;
 mod schema;
+mod workload;
 
 use serde_json::Value;
 

@@ -3,12 +3,14 @@
 use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
-use testbed::{Cluster, Kind, Pod, PodState, Workload, eventually_eq, throughout_eq};
+use testbed::{Cluster, Kind, PodState, Workload, throughout_eq};
 
-use crate::{BINARY, resizer::Resizer, yaml};
-
-/// The nodes that take pods, and the pods of each workload.
-const PODS: usize = 2;
+use crate::{
+    BINARY,
+    resizer::Resizer,
+    workload::{PODS, await_pods_with, requesting, run},
+    yaml,
+};
 
 #[test]
 fn pods_get_their_sizes_in_few_rollouts() {
@@ -34,35 +36,12 @@ fn pods_get_their_sizes_in_few_rollouts() {
     });
 }
 
-/// Creates a workload after `edit` has changed its pod spec, and waits for its pods.
-fn run(cluster: &Cluster, kind: Kind, name: &str, edit: impl FnOnce(&mut Value)) -> Workload {
-    let workload = Workload::new(kind, "default", name);
-    cluster.create_workload_with(&workload, PODS as u32, |spec| {
-        edit(&mut spec["template"]["spec"]);
-    });
-    cluster.await_rollout(&workload);
-    workload
-}
-
-fn requesting(memory: &str) -> impl FnOnce(&mut Value) {
-    move |pod| pod["containers"][0]["resources"] = json!({"requests": {"memory": memory}})
-}
-
-#[track_caller]
-fn await_pods_with(cluster: &Cluster, workload: &Workload, pods: usize, memory: &str) {
-    let sizes = || -> Vec<_> {
-        let size = |pod: &Pod| {
-            let request = &pod.0["spec"]["containers"][0]["resources"]["requests"]["memory"];
-            (pod.is_ready(), request.clone())
-        };
-        cluster.pods(workload).iter().map(size).collect()
-    };
-    let what = format!("the readiness and memory of the pods of {}", workload.name);
-    eventually_eq(&what, sizes, vec![(true, json!(memory)); pods]);
-}
-
 fn a_burst_of_nodes_is_one_rollout(cluster: &Cluster, kind: Kind) {
-    let workload = run(cluster, kind, &format!("{kind:?}").to_lowercase(), requesting("130Mi"));
+    let workload = run(
+        cluster,
+        Workload::new(kind, "default", &format!("{kind:?}").to_lowercase()),
+        requesting("130Mi"),
+    );
     // The wait is cut short by an edit, so that a slow machine cannot outlast it.
     let resizer = Resizer::create(cluster, &workload, 2, "growAfterSeconds: 3600");
     resizer.await_condition("Ready", "Reconciled", "");
@@ -86,7 +65,7 @@ fn a_burst_of_nodes_is_one_rollout(cluster: &Cluster, kind: Kind) {
 }
 
 fn a_stuck_rollout_delays_a_shrink_but_no_growth(cluster: &Cluster) {
-    let workload = run(cluster, Kind::Deployment, "stuck", requesting("180Mi"));
+    let workload = run(cluster, Workload::deployment("default", "stuck"), requesting("180Mi"));
     let resizer = Resizer::create(cluster, &workload, 4, "shrinkAfterSeconds: 0");
     let roll_out = |state: PodState| {
         let template = json!({"metadata": {"annotations": state.annotations()}});
@@ -107,13 +86,16 @@ fn a_stuck_rollout_delays_a_shrink_but_no_growth(cluster: &Cluster) {
 }
 
 fn a_size_that_fits_no_node_is_reported_and_can_be_taken_back(cluster: &Cluster) {
-    let workload = run(cluster, Kind::Deployment, "huge", requesting("120Mi"));
+    let workload = run(cluster, Workload::deployment("default", "huge"), requesting("120Mi"));
     let sized = |max| {
         format!("containers: [{{name: main, requests: {{memory: {{base: 1Ti, max: {max}}}}}}}]")
     };
-    let resizer = Resizer::create(cluster, &workload, 1, &sized("0"));
+    let resizer = Resizer::create(cluster, &workload, 1, &sized("1Ti"));
     resizer.await_memory("1Ti");
     resizer.await_condition("Ready", "PodsUnavailable", "2 of 3 pods are available");
+    resizer.edit(&sized("900Gi"));
+    resizer.await_memory("900Gi");
+    throughout_eq(Duration::from_secs(1), "Ready", || resizer.ready_reason(), "PodsUnavailable");
 
     resizer.edit(&sized("200Mi"));
     await_pods_with(cluster, &workload, PODS, "200Mi");
@@ -126,7 +108,7 @@ fn a_sync_that_keeps_reverting_the_size_is_named_and_not_fought(cluster: &Cluste
     let sync = |memory: Option<&str>| {
         let mut manifest = workload.json(PODS as u32);
         if let Some(memory) = memory {
-            requesting(memory)(&mut manifest["spec"]["template"]["spec"]);
+            requesting(memory)(&mut manifest["spec"]);
         }
         let apply =
             ["apply", "--server-side", "--force-conflicts", "--field-manager=gitops", "-f-"];
@@ -144,9 +126,11 @@ fn a_sync_that_keeps_reverting_the_size_is_named_and_not_fought(cluster: &Cluste
     await_pods_with(cluster, &workload, PODS, "50Mi");
     throughout_eq(Duration::from_secs(1), "the memory", || resizer.memory(), "50Mi");
 
+    resizer.await_event("Warning", "ResourcesRestored", r#"50Mi to 140Mi): "gitops" had cut it"#);
+
     sync(None);
-    resizer.edit("growAfterSeconds: 30");
     resizer.await_memory("140Mi");
+    resizer.edit("growAfterSeconds: 30");
     sync(None);
     assert_eq!(resizer.memory(), "140Mi");
     await_pods_with(cluster, &workload, PODS, "140Mi");
@@ -154,7 +138,7 @@ fn a_sync_that_keeps_reverting_the_size_is_named_and_not_fought(cluster: &Cluste
 }
 
 fn a_missing_container_stops_every_write_until_it_is_there(cluster: &Cluster) {
-    let workload = run(cluster, Kind::Deployment, "partial", |_| {});
+    let workload = run(cluster, Workload::deployment("default", "partial"), |_| {});
     let both = "containers: [{name: main, requests: {memory: {base: 64Mi}}},
                              {name: proxy, requests: {cpu: {base: 5m}}}]";
     let resizer = Resizer::create(cluster, &workload, 1, both);
@@ -178,7 +162,9 @@ fn a_sidecar_is_resized_and_nothing_else_moves(cluster: &Cluster) {
         - {name: zebra, image: pause, resources: {limits: {cpu: 50m}}}
         - {name: untouched, image: pause}
         - {name: ant, image: pause}";
-    let workload = run(cluster, Kind::Deployment, "meshed", |spec| *spec = yaml(pod));
+    let workload = run(cluster, Workload::deployment("default", "meshed"), |spec| {
+        spec["template"]["spec"] = yaml(pod)
+    });
     let mut expected = cluster.get(&workload.path())["spec"]["template"]["spec"].take();
     let containers = "
         containers:
@@ -197,7 +183,7 @@ fn a_sidecar_is_resized_and_nothing_else_moves(cluster: &Cluster) {
 }
 
 fn a_scaler_and_a_resizer_share_a_target(cluster: &Cluster) {
-    let workload = run(cluster, Kind::Deployment, "shared", requesting("120Mi"));
+    let workload = run(cluster, Workload::deployment("default", "shared"), requesting("120Mi"));
     let resizer = Resizer::create(cluster, &workload, 2, "{}");
     let spec = "
         scaleTargetRef: {name: shared}

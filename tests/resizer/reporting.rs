@@ -1,19 +1,21 @@
 //! Status, columns, events and metrics, and the reasons for which a resizer holds back.
 
 use serde_json::json;
-use testbed::{Cluster, Operator, Workload, eventually, eventually_eq};
+use testbed::{Cluster, Operator, Permission, Workload, eventually, eventually_eq};
 
 use crate::{BINARY, resizer::Resizer, yaml};
 
 #[test]
 fn a_resizer_says_what_it_did_and_why_it_holds_back() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::builder().user("limited").start();
     cluster.install_crd(BINARY);
     let operator = cluster.operator(BINARY).start();
     one_resize_shows_in_kubectl_and_the_metrics(&cluster, &operator);
     the_younger_of_two_resizers_waits_for_the_older_to_go(&cluster);
     a_limit_caps_the_request_unless_it_is_managed(&cluster);
     an_input_sizes_a_target_that_comes_late(&cluster);
+    drop(operator);
+    an_operator_that_sees_no_pods_or_limit_ranges_goes_on_and_says_so(&cluster);
 }
 
 fn one_resize_shows_in_kubectl_and_the_metrics(cluster: &Cluster, operator: &Operator) {
@@ -40,8 +42,11 @@ fn one_resize_shows_in_kubectl_and_the_metrics(cluster: &Cluster, operator: &Ope
 
     let table = cluster.kubectl(&["get", "presizer"]);
     let rows: Vec<Vec<_>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
-    assert_eq!(rows[0].join(" "), "NAME TARGET NODES CPU MEMORY READY REASON AGE");
-    assert_eq!(rows[1][..7].join(" "), "web Deployment/web 3 43m 160Mi True Reconciled");
+    assert_eq!(rows[0].join(" "), "NAME TARGET NODES CPU MEMORY READY REASON LIMIT AGE");
+    assert_eq!(
+        rows[1][..8].join(" "),
+        "web Deployment/web 3 43m 160Mi True Reconciled DesiredWithinRange"
+    );
     assert!(cluster.kubectl(&["get", "autoscaling", "-o", "name"]).contains("proportionalresizer"));
     let event = format!("resized Deployment/web (cpu to 43m, memory to 160Mi): {why}");
     let describe = || cluster.kubectl(&["describe", "presizer", "web"]);
@@ -60,6 +65,10 @@ fn one_resize_shows_in_kubectl_and_the_metrics(cluster: &Cluster, operator: &Ope
     assert_eq!(["up", "down"].map(|way| metric("resizes_total", &[("direction", way)])), [1., 0.]);
     let ready = [("type", "Ready"), ("status", "True"), ("reason", "Reconciled")];
     assert_eq!(metric("condition", &ready), 1.0);
+
+    assert_eq!(metric("restores_total", &[]), 0.0);
+    cluster.kubectl(&["set", "resources", "deployment/web", "--requests=memory=1Mi"]);
+    eventually_eq("the restores", || metric("restores_total", &[]), 1.0);
 
     cluster.delete(&resizer.path());
     eventually_eq("its series", || operator.metrics().contains("resizer_namespace"), false);
@@ -84,7 +93,8 @@ fn the_younger_of_two_resizers_waits_for_the_older_to_go(cluster: &Cluster) {
 fn a_limit_caps_the_request_unless_it_is_managed(cluster: &Cluster) {
     let capped = Workload::deployment("default", "capped");
     cluster.create_workload_with(&capped, 1, |spec| {
-        spec["template"]["spec"]["containers"][0]["resources"] = yaml("limits: {memory: 110Mi}");
+        spec["template"]["spec"]["containers"][0]["resources"] =
+            yaml("{requests: {memory: 1Mi}, limits: {memory: 110Mi}}");
     });
     let resizer = Resizer::create(cluster, &capped, 2, "{}");
     resizer.await_memory("110Mi");
@@ -110,4 +120,30 @@ fn an_input_sizes_a_target_that_comes_late(cluster: &Cluster) {
     resizer.await_memory("3Mi");
     resizer.await_status(json!({"inputs": {"maps": 1}, "nextChangeTime": null}));
     resizer.await_condition("Ready", "Reconciled", "");
+}
+
+fn an_operator_that_sees_no_pods_or_limit_ranges_goes_on_and_says_so(cluster: &Cluster) {
+    let may = |group, resource, verbs: &[&'static str]| -> Vec<_> {
+        let each =
+            |&verb| Permission { user: "limited".into(), namespace: None, group, resource, verb };
+        verbs.iter().map(each).collect()
+    };
+    let (ours, read) = ("autoscaling.proportional.dev", &["list", "watch"]);
+    cluster.grant(&Permission::of_operator("limited", None));
+    cluster.grant(&may(ours, "proportionalresizers", read));
+    cluster.grant(&may(ours, "proportionalresizers/status", &["patch"]));
+    cluster.grant(&may("apps", "deployments", &["patch"]));
+    let operator = cluster.operator(BINARY).user("limited");
+    let _operator = operator.args(&["--timings=watch-backoff=100ms"]).start();
+
+    let blind = cluster.create_deployment("default", "blind", 1);
+    let resizer = Resizer::create(cluster, &blind, 1, "{}");
+    resizer.await_memory("120Mi");
+    resizer.await_explanation("LimitRanges cannot be seen");
+    resizer.await_explanation("Pods cannot be seen");
+    resizer.await_condition("Ready", "Reconciled", "");
+
+    cluster.grant(&[may("", "pods", read), may("", "limitranges", read)].concat());
+    let plain = "memory: 100Mi + 1 node x 10Mi = 110Mi needed; 120Mi with 100% headroom";
+    resizer.await_status(json!({"explanation": plain}));
 }

@@ -1,4 +1,4 @@
-//! A resizer in the namespace `default`, with its target and a pool of nodes of its own to count.
+//! A resizer beside its target, with a pool of nodes of its own to count.
 
 use serde_json::{Value, json};
 use testbed::{Cluster, Node, Workload, eventually, eventually_eq};
@@ -66,13 +66,13 @@ impl<'a> Resizer<'a> {
         spec["targetRef"] = target.reference();
         spec["nodes"] = json!({"selector": {"matchLabels": {"pool": target.name}}});
         spec.as_object_mut().unwrap().append(yaml(fields).as_object_mut().unwrap());
-        let path = format!("{}?fieldValidation=Strict", collection("default"));
+        let path = format!("{}?fieldValidation=Strict", collection(&target.namespace));
         cluster.create(&path, &manifest(name, spec));
         Self { cluster, target, name: name.into() }
     }
 
     pub(crate) fn path(&self) -> String {
-        format!("{}/{}", collection("default"), self.name)
+        format!("{}/{}", collection(&self.target.namespace), self.name)
     }
 
     /// Merges `fields` into the spec.
@@ -127,6 +127,25 @@ impl<'a> Resizer<'a> {
     #[track_caller]
     pub(crate) fn await_explanation(&self, text: &str) -> Value {
         self.await_that(text, |status| status["explanation"].to_string().contains(text))
+    }
+
+    pub(crate) fn ready_reason(&self) -> Value {
+        self.cluster.get(&self.path())["status"]["conditions"][0]["reason"].take()
+    }
+
+    /// Waits for an event whose message contains `text`.
+    #[track_caller]
+    pub(crate) fn await_event(&self, kind: &str, reason: &str, text: &str) {
+        let selector = format!("involvedObject.name={},type={kind},reason={reason}", self.name);
+        let path =
+            format!("/api/v1/namespaces/{}/events?fieldSelector={selector}", self.target.namespace);
+        let messages = || -> Vec<_> {
+            let events = self.cluster.list(&path);
+            events.iter().map(|event| event["message"].as_str().unwrap().to_owned()).collect()
+        };
+        eventually(&format!("the event {reason}: {text}"), messages, |all| {
+            all.iter().any(|it| it.contains(text))
+        });
     }
 
     /// Only a status that describes the current spec is offered to `accept`.

@@ -9,6 +9,7 @@ mod json;
 mod names;
 pub(crate) mod nodes;
 mod quantity;
+mod until;
 
 pub use self::field::InvalidSpec;
 pub(crate) use self::{
@@ -16,4 +17,5 @@ pub(crate) use self::{
     json::{deserialize, from_raw},
     names::{API_VERSION, KIND, NAME, qualified_name},
     quantity::quantity,
+    until::until,
 };

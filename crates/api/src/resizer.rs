@@ -13,20 +13,25 @@
 //! }
 //! ```
 
+mod amounts;
 mod history;
+mod limit_range;
 mod parse;
 pub mod spec;
 mod status;
 mod target;
+mod workload;
 
 use kube::{CustomResourceExt, core::ApiResource};
 use serde_json::Value;
 
 pub use self::{
     history::StoredHistory,
+    limit_range::LimitRangeObject,
     parse::Spec,
-    status::Status,
+    status::{Guard, GuardedValue, Status},
     target::{TargetRef, WorkloadKind},
+    workload::{Manager, WorkloadObject},
 };
 
 /// Group, version, kind and plural of the resource.

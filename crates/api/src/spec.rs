@@ -5,7 +5,8 @@
 mod inputs;
 mod names;
 mod nodes;
+mod pin;
 mod terms;
 
-pub(crate) use self::names::*;
 pub use self::{inputs::*, nodes::*, terms::*};
+pub(crate) use self::{names::*, pin::end_of_a_pin};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser::Error};
 use serde_json::{Value, json, value::RawValue};
 
 use crate::spec::MAX_LABEL_LENGTH;
@@ -70,6 +70,8 @@ pub enum Readiness {
     PodsUnavailable,
     /// The target holds the desired floor, but the autoscaler that it belongs to does not act on it.
     FloorIgnored,
+    /// A value is not resized, because its pods could not run at that size.
+    ResizeBlocked,
 }
 
 impl Readiness {
@@ -98,6 +100,7 @@ impl Readiness {
             Self::WatchUnavailable => "WatchUnavailable",
             Self::PodsUnavailable => "PodsUnavailable",
             Self::FloorIgnored => "FloorIgnored",
+            Self::ResizeBlocked => "ResizeBlocked",
         }
     }
 }
@@ -105,6 +108,16 @@ impl Readiness {
 /// Any JSON, kept as text. A `Value` can take a hundred times as much memory.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct JsonText(Box<str>);
+
+impl JsonText {
+    pub(crate) fn of(value: &impl Serialize) -> Self {
+        Self(json!(value).to_string().into())
+    }
+
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(&self.0).ok()
+    }
+}
 
 impl Serialize for JsonText {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

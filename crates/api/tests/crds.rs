@@ -48,7 +48,9 @@ fn unbounded(path: &str, schema: &Value) -> Vec<String> {
 
 /// The history has to stay open, so the operator bounds it as it reads.
 #[test]
-fn every_list_map_and_string_of_a_scaler_is_bounded() {
-    let root = &scaler::crd()["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
-    assert_eq!(unbounded("", root), [".status.history"]);
+fn every_list_map_and_string_is_bounded() {
+    for crd in [scaler::crd(), resizer::crd()] {
+        let root = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+        assert_eq!(unbounded("", root), [".status.history"]);
+    }
 }

@@ -48,6 +48,8 @@ pub struct Timings {
     pub(crate) watch_grace: Duration,
     /// How long pods may be missing, with none arriving, before `Ready` says so.
     pub(crate) pods_grace: Duration,
+    /// The longest that a resize's rollout may stand still, with pods lost, before it is taken back.
+    pub(crate) stall: Duration,
     /// How long a write that got no clear answer may still turn out to have been applied.
     pub(crate) unanswered: Duration,
     /// How often a target is read if its kind is not watched, or its watch is stale.
@@ -89,7 +91,7 @@ impl Timings {
         self.lease / 15
     }
 
-    fn by_name(&mut self) -> [(&'static str, &mut Duration); 12] {
+    fn by_name(&mut self) -> [(&'static str, &mut Duration); 13] {
         [
             ("lease", &mut self.lease),
             ("request-timeout", &mut self.request_timeout),
@@ -100,6 +102,7 @@ impl Timings {
             // Despite its name, this applies to every watch. The name is kept for compatibility.
             ("nodes-grace", &mut self.watch_grace),
             ("pods-grace", &mut self.pods_grace),
+            ("stall", &mut self.stall),
             ("unanswered", &mut self.unanswered),
             ("reread", &mut self.reread),
             ("contest", &mut self.contest),
@@ -120,6 +123,7 @@ impl Default for Timings {
             watch_linger: seconds(10),
             watch_grace: seconds(30),
             pods_grace: seconds(120),
+            stall: scaling_core::resize::Observation::LONGEST_STALL.unsigned_abs(),
             unanswered: seconds(45),
             reread: seconds(15),
             contest: seconds(300),

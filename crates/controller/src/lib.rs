@@ -40,7 +40,7 @@ use tokio::{
 
 use crate::{
     cluster::{Elector, Slots, Watcher},
-    observe::{Sizes, Workloads},
+    observe::{LimitRanges, PodWatches, Sizes, Workloads},
     reconcile::Operator,
     report::Outbox,
     resizer::Resizer,
@@ -76,8 +76,11 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     let watcher = Watcher::new(client.clone(), timings, metrics.clone());
 
     let (spawner, slots, terms) = (tasks.spawner(), Slots::default(), watch::Sender::new(None));
+    let sizes = Sizes::start(&watcher, &spawner, probes.require("nodes are not listed yet"));
     let operator = Arc::new(Operator {
-        sizes: Sizes::start(&watcher, &spawner, probes.require("nodes are not listed yet")),
+        pods: PodWatches::new(&watcher, spawner.clone(), sizes.clone()),
+        limit_ranges: LimitRanges::new(&watcher, spawner.clone()),
+        sizes,
         workloads: Workloads::new(&watcher, spawner.clone()),
         outbox: Arc::new(Outbox::new(client.clone(), timings, slots.clone(), spawner.clone())),
         leadership: terms.subscribe(),

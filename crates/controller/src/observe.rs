@@ -6,8 +6,10 @@
 mod counted;
 mod followers;
 mod inputs;
+mod limit_ranges;
 mod nodes;
 mod places;
+mod pods;
 mod record;
 mod shared;
 mod sizes;
@@ -17,7 +19,9 @@ mod workloads;
 
 pub(crate) use self::{
     followers::Gauge,
+    limit_ranges::{KnownRanges, LimitRangeFeed, LimitRanges},
     places::Claimant,
+    pods::{PodFeed, PodOwner, PodStates, PodWatches},
     record::{Count, Dormancy, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
     stale::{Cause, Role, Stale},

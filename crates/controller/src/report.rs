@@ -6,6 +6,7 @@ mod destination;
 mod event_writer;
 mod history;
 mod object_id;
+mod pin;
 mod ready;
 mod reporter;
 mod series;
@@ -19,6 +20,7 @@ pub(crate) use self::{
     event_writer::Notice,
     history::{History, Memory},
     object_id::{Noun, ObjectId},
+    pin::PinChanges,
     ready::{READY, Ready},
     reporter::Reporter,
     series::{Series, emit_conditions},

@@ -1,10 +1,14 @@
 //! ProportionalResizer: a pure state machine, its requests and its status.
 
 mod endpoint;
+mod evaluation;
+mod guard;
 mod machine;
 mod messages;
+mod rollout;
 mod series;
 mod status;
+mod surroundings;
 mod target;
 mod template;
 #[cfg(test)]
@@ -22,6 +26,7 @@ use serde_json::value::RawValue;
 pub(crate) use self::machine::Resizer;
 use self::{
     series::Counters,
+    surroundings::{Subject, Watched},
     target::{Change, Reply, Request},
 };
 use crate::{
@@ -50,7 +55,7 @@ impl Kind for Resizer {
         id: &Arc<ObjectId>,
         sources: &Sources,
         trigger: &Trigger,
-    ) -> Result<(Arc<Spec>, Feeds), Invalid> {
+    ) -> Result<(Arc<Subject>, Feeds), Invalid> {
         let mut spec =
             Spec::from_raw(raw).map_err(|error| Invalid::new(error, raw, "targetRef"))?;
         let needs = Needs {
@@ -65,28 +70,35 @@ impl Kind for Resizer {
             yields_to_autoscalers: false,
         };
         let feeds = sources.subscribe(needs, id, trigger);
-        Ok((Arc::new(spec), feeds))
+        let surroundings = Box::new(Watched::new(&id.namespace, sources, trigger));
+        Ok((Arc::new(Subject { spec, surroundings }), feeds))
     }
 
     async fn send(
         (): &mut (),
         client: &Client,
         id: &ObjectId,
-        spec: &Spec,
+        subject: &Subject,
         request: Request,
     ) -> Reply {
-        endpoint::send(client, &id.namespace, spec, request).await
+        endpoint::send(client, &id.namespace, &subject.spec, request).await
     }
 
     fn announce(
         change: Change,
         resizer: &ObjectId,
-        spec: &Spec,
+        subject: &Subject,
         counters: &mut Counters,
     ) -> Option<Notice> {
-        let (Change { write, summary, why, .. }, target) = (change, &spec.target);
+        let (Change { write, summary, why }, target) = (change, &subject.spec.target);
         counters.count(&write);
-        tracing::info!(%resizer, %target, changes = summary, why, "resized");
-        Some(Notice::normal("Resized", format!("resized {target} ({summary}): {why}")))
+        let verb = if write.restores() { "restored" } else { "resized" };
+        tracing::info!(%resizer, %target, changes = summary, why, "{verb}");
+        let message = format!("{verb} {target} ({summary}): {why}");
+        Some(if write.restores() {
+            Notice::warning("ResourcesRestored", message)
+        } else {
+            Notice::normal("Resized", message)
+        })
     }
 }

@@ -7,7 +7,7 @@ use std::{error::Error, f64::consts::TAU};
 use jiff::Timestamp;
 use scaling_core::{
     ClusterSize, Dimension, Term,
-    resize::{Field, Formula, Key, Observation, Policy, Resource, Values},
+    resize::{Field, Formula, Key, Observation, Policy, Resource, Workload},
 };
 
 const HOUR: i64 = 3600;
@@ -88,22 +88,22 @@ fn resizer() -> Result<Rule, Box<dyn Error>> {
         Formula::new(format!("{BASE}Mi").parse()?, format!("{PER_NODE}Mi").parse()?, terms)?;
     let policy = Policy::new([(key.clone(), formula)].into_iter().collect());
 
-    let (mut template, mut history) = (Values::default(), None);
+    let (mut workload, mut history) = (Workload::default(), None);
     let (mut last_nodes, mut wake_at) = (None, None);
     Ok(Box::new(move |second, nodes| {
         let now = Timestamp::from_second(second).expect("a second of the month");
         let size = ClusterSize::new(nodes, 0);
         while last_nodes.replace(nodes) != Some(nodes) || wake_at.is_some_and(|at| at <= now) {
-            let decision = policy.decide(Observation::new(&size, &template), history.take(), now);
+            let decision = policy.decide(Observation::new(&size, &workload), history.take(), now);
             let write = decision.write().cloned();
             wake_at = if write.is_some() { Some(now) } else { decision.wake_at() };
             let remembered = history.insert(decision.into_history());
             if let Some(write) = write {
-                remembered.record(&write, now);
-                template = write.values().clone();
+                write.apply_to(&mut workload.values);
+                remembered.record(&write, &workload, now);
             }
         }
-        (template[&key].as_f64() / MEBIBYTE) as u64
+        (workload.values[&key].as_f64() / MEBIBYTE) as u64
     }))
 }
 

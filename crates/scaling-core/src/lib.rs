@@ -42,6 +42,7 @@
 mod behavior;
 mod bounds;
 mod calendar;
+mod contest;
 mod decision;
 mod explain;
 pub mod fit;
@@ -64,14 +65,15 @@ mod tolerance;
 mod write;
 
 pub use behavior::{Behavior, Direction, Rate, RatePolicy, Rules, Select, Tolerance, Window};
+pub use contest::{Contest, ContestRules};
 pub use decision::Decision;
 pub use formula::{Combine, Dimension, Formula, Ladder, Linear, Rungs, Term};
 pub use history::History;
 pub use invalid::InvalidValue;
 pub use limit::{LimitReason, MAX_REPLICAS};
 pub use nodes::{
-    Census, ClusterSize, Excluded, Node, NodeChange, NodeFilter, Placement, Taint, TaintEffect,
-    TaintPattern, Tally,
+    Census, ClusterSize, Excluded, LargestNode, Leaving, Node, NodeChange, NodeFilter, Placement,
+    Taint, TaintEffect, TaintPattern, Tally,
 };
 pub use not_ready::NotReadyHold;
 pub use now::Now;

@@ -4,7 +4,7 @@
 //!
 //! ```
 //! use jiff::Timestamp;
-//! use scaling_core::resize::{Field, Formula, Key, Observation, Policy, Resource, Values};
+//! use scaling_core::resize::{Field, Formula, Key, Observation, Policy, Resource, Workload};
 //! use scaling_core::{ClusterSize, Dimension, Term};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -12,15 +12,16 @@
 //! let per_node = vec![Term::new(Dimension::Nodes, 1.0)?];
 //! let formula = Formula::new("35Mi".parse()?, "4Mi".parse()?, per_node)?;
 //! let policy = Policy::new([(memory.clone(), formula)].into_iter().collect());
-//! let template: Values = [(memory.clone(), "535Mi".parse()?)].into_iter().collect();
+//! let mut workload = Workload::default();
+//! workload.values.insert(memory.clone(), "535Mi".parse()?);
 //! let (before, after) = (ClusterSize::new(100, 400), ClusterSize::new(126, 504));
 //! let noon: Timestamp = "2027-01-04T12:00:00Z".parse()?;
 //!
-//! let steady = policy.decide(Observation::new(&before, &template), None, noon);
+//! let steady = policy.decide(Observation::new(&before, &workload), None, noon);
 //! assert!(steady.write().is_none());
 //!
 //! // 126 nodes need 539Mi. The resizer waits 30 seconds, in case more nodes follow.
-//! let grown = Observation::new(&after, &template);
+//! let grown = Observation::new(&after, &workload);
 //! let waiting = policy.decide(grown, Some(steady.into_history()), noon);
 //! let later = waiting.wake_at().ok_or("the wait ends")?;
 //! let due = policy.decide(grown, Some(waiting.into_history()), later);
@@ -28,22 +29,39 @@
 //! assert_eq!(write.values()[&memory].to_string(), "667Mi");
 //!
 //! // The caller makes the write, and only then tells the history.
-//! due.into_history().record(&write, later);
+//! let mut history = due.into_history();
+//! write.apply_to(&mut workload.values);
+//! history.record(&write, &workload, later);
 //! # Ok(()) }
 //! ```
 
-mod contest;
+mod amounts;
+mod bounds;
 mod decision;
 mod explain;
 mod formula;
+mod growing;
 mod history;
+mod hold;
+mod limit_range;
+mod observation;
+mod pairs;
 mod policy;
+mod recommendation;
+mod rival;
+mod shrinking;
+mod trial;
 mod values;
+mod workload;
 mod write;
 
-pub use decision::{Decision, Observation};
+pub use decision::Decision;
 pub use formula::Formula;
 pub use history::History;
-pub use policy::{Delay, Headroom, Policy, Recommendation};
+pub use limit_range::{Constraints, LimitRange, PerResource};
+pub use observation::{Count, Observation, Obstacle, Pods};
+pub use policy::{Delay, Headroom, Pin, Policy};
+pub use recommendation::Recommendation;
 pub use values::{Field, Key, PerValue, Resource, Values};
+pub use workload::{Container, Holdback, PodResources, Role, Strategy, Workload};
 pub use write::Write;

@@ -2,29 +2,37 @@
 
 use scaling_core::resize::History;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::TargetRef;
+use crate::status::JsonText;
 
-/// Raise this, and keep reading the older forms, whenever the serialized [`History`] changes.
+/// It stays as it is while new state goes beside `memory`, so that a rollback still reads the timers.
 const VERSION: u32 = 1;
 
 /// A resizer's history as its status holds it. Any JSON deserializes, so that a damaged history does not
 /// make the rest of the status unreadable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct StoredHistory(Value);
+pub struct StoredHistory(JsonText);
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<H> {
+    version: u32,
+    target: String,
+    #[serde(flatten)]
+    history: H,
+}
 
 impl StoredHistory {
     /// The history of `target`, in the current format.
-    pub fn new(target: &TargetRef, memory: &History) -> Self {
-        Self(json!({ "version": VERSION, "target": target.identity(), "memory": memory }))
+    pub fn new(target: &TargetRef, history: &History) -> Self {
+        Self(JsonText::of(&Envelope { version: VERSION, target: target.identity(), history }))
     }
 
     /// `None` if the history is of another target, damaged, or from a newer release. Going on
     /// without it is safe: what is too low grows at once, and the wait to shrink starts again.
     pub fn recall(&self, wanted: &TargetRef) -> Option<History> {
-        let ours = self.0["version"] == VERSION && self.0["target"] == wanted.identity();
-        History::deserialize(&self.0["memory"]).ok().filter(|_| ours)
+        let Envelope { version, target, history } = self.0.parse()?;
+        (version == VERSION && target == wanted.identity()).then_some(history)
     }
 }

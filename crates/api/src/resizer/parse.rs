@@ -2,7 +2,7 @@
 
 use scaling_core::{
     Dimension, NodeFilter, Quantity, Term,
-    resize::{self, Delay, Formula, Headroom, Key, PerValue, Policy, Resource},
+    resize::{self, Delay, Formula, Headroom, Key, PerValue, Pin, Policy, Resource, Values},
 };
 use serde_json::{Value, json, value::RawValue};
 
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Input, InvalidSpec,
-    parse::{FieldPath, NAME, Syntax, deserialize, from_raw, inputs, nodes, quantity},
+    parse::{FieldPath, NAME, Syntax, deserialize, from_raw, inputs, nodes, quantity, until},
     spec::{MAX_INPUTS, MAX_LABEL_LENGTH},
 };
 
@@ -57,7 +57,8 @@ impl Spec {
 
         let target = target(spec.target_ref, &at.child("targetRef"))?;
         let inputs = inputs::parse(spec.inputs, &at.child("inputs"))?;
-        let mut filter = NodeFilter { include_unschedulable: true, ..NodeFilter::default() };
+        let mut filter =
+            NodeFilter { include_unschedulable: true, for_resizing: true, ..NodeFilter::default() };
 
         let mut policy = Policy::new(formulas(spec.containers, &inputs, &at.child("containers"))?);
         inputs::check_all_used(&inputs, &policy.dimensions(), &at.child("inputs"))?;
@@ -70,6 +71,8 @@ impl Spec {
             schema::MAX_SHRINK_AFTER,
             &at.child("shrinkAfterSeconds"),
         )?;
+        let pin = spec.pin.map(|spec| pin(spec, &policy.formulas, &at.child("pin")));
+        policy.pin = pin.transpose()?;
         Ok(Self { target, suspend: spec.suspend, filter, inputs, policy })
     }
 }
@@ -85,6 +88,34 @@ fn target(spec: schema::TargetRef, at: &FieldPath) -> Result<TargetRef, InvalidS
 fn delay(seconds: i64, longest: u32, at: &FieldPath) -> Result<Delay, InvalidSpec> {
     let seconds = u32::try_from(seconds).ok().filter(|&seconds| seconds <= longest);
     seconds.map(Delay::from_secs).ok_or_else(|| at.invalid(format!("must be from 0 to {longest}")))
+}
+
+fn pin(
+    spec: schema::Pin,
+    formulas: &PerValue<Formula>,
+    at: &FieldPath,
+) -> Result<Pin, InvalidSpec> {
+    let containers = at.child("containers");
+    if spec.containers.is_empty() {
+        return Err(containers.invalid("name at least one container, or set pin to null"));
+    }
+    let mut values = Values::default();
+    for (name, container) in spec.containers {
+        let at = containers.child(&name);
+        if formulas.keys().all(|key| key.container != name) {
+            return Err(at.invalid(schema::UNKNOWN_CONTAINER));
+        }
+        let fields = [container.requests, container.limits].map(|amounts| {
+            let schema::Amounts { cpu, memory, ephemeral_storage } = amounts.unwrap_or_default();
+            [cpu, memory, ephemeral_storage]
+        });
+        values.extend(each_value(&name, fields, &at, |value, resource, at| {
+            let amount = amount(Some(value), resource, at)?;
+            let is_positive = amount > Quantity::default();
+            is_positive.then_some(amount).ok_or_else(|| at.invalid(schema::NOT_POSITIVE))
+        })?);
+    }
+    Ok(Pin { values, until: until(spec.until, &at.child("until"))? })
 }
 
 fn formulas(
@@ -112,26 +143,33 @@ fn container(
     at: &FieldPath,
 ) -> Result<Vec<(Key, Formula)>, InvalidSpec> {
     CONTAINER.check(&spec.name, &at.child("name"))?;
-    let mut formulas = Vec::new();
-    for (field, resources) in
-        [(resize::Field::Requests, spec.requests), (resize::Field::Limits, spec.limits)]
-    {
+    let fields = [spec.requests, spec.limits].map(|resources| {
         let schema::Resources { cpu, memory, ephemeral_storage } = resources.unwrap_or_default();
-        for (resource, value) in [
-            (Resource::Cpu, cpu),
-            (Resource::Memory, memory),
-            (Resource::EphemeralStorage, ephemeral_storage),
-        ] {
+        [cpu, memory, ephemeral_storage]
+    });
+    each_value(&spec.name, fields, at, |value, resource, at| formula(value, resource, inputs, at))
+}
+
+/// Parses a container's requests and then its limits, each in the order of [`Resource::ALL`].
+fn each_value<T, U>(
+    container: &str,
+    fields: [[Option<T>; 3]; 2],
+    at: &FieldPath,
+    parse: impl Fn(T, Resource, &FieldPath) -> Result<U, InvalidSpec>,
+) -> Result<Vec<(Key, U)>, InvalidSpec> {
+    let mut parsed = Vec::new();
+    for (field, values) in [resize::Field::Requests, resize::Field::Limits].into_iter().zip(fields)
+    {
+        for (&resource, value) in Resource::ALL.iter().zip(values) {
             let Some(value) = value else { continue };
             let at = at.child(field.as_str()).child(resource.as_str());
-            let key = Key::new(&spec.name, field, resource);
-            formulas.push((key, formula(value, resource, inputs, &at)?));
+            parsed.push((Key::new(container, field, resource), parse(value, resource, &at)?));
         }
     }
-    if formulas.is_empty() {
+    if parsed.is_empty() {
         return Err(at.invalid(schema::NO_VALUE));
     }
-    Ok(formulas)
+    Ok(parsed)
 }
 
 fn formula(

@@ -11,16 +11,20 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(super) use super::status::MAX_CONTAINERS;
 use super::{Status, WorkloadKind};
 pub use crate::spec::{Combine, ExcludedTaint, Expression, InputSpec, Nodes, Selector};
-use crate::spec::{Inputs, MAX_INPUTS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN, quantity};
+use crate::spec::{
+    Inputs, MAX_INPUTS, MAX_LABEL_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN, end_of_a_pin, quantity,
+};
 
-pub(crate) const MAX_CONTAINERS: usize = 8;
 pub(crate) const MAX_GROW_AFTER: u32 = 3600;
 pub(crate) const MAX_SHRINK_AFTER: u32 = 7 * 86_400;
 pub(crate) const CONTAINER_PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 pub(crate) const NO_AMOUNT: &str = "give a base, a step or a min; without one, the amount is 0";
 pub(crate) const NO_VALUE: &str = "set cpu, memory or ephemeral-storage under requests or limits";
+pub(crate) const NOT_POSITIVE: &str = "must be above 0";
+pub(crate) const UNKNOWN_CONTAINER: &str = "pin names a container that is not in spec.containers";
 pub(crate) const LESS_THAN_A_BYTE: &str =
     "is less than a byte: m means a thousandth; write Mi or M";
 
@@ -50,7 +54,13 @@ pub(crate) const LESS_THAN_A_BYTE: &str =
         type_ = "string",
         json_path = r#".status.conditions[?(@.type=="Ready")].reason"#
     ),
+    printcolumn(
+        name = "Limit",
+        type_ = "string",
+        json_path = r#".status.conditions[?(@.type=="ScalingLimited")].reason"#
+    ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Guarded", type_ = "boolean", json_path = ".status.guarded", priority = 1),
     printcolumn(
         name = "Explanation",
         type_ = "string",
@@ -59,7 +69,7 @@ pub(crate) const LESS_THAN_A_BYTE: &str =
     )
 )]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = input_rules()))]
+#[schemars(extend("x-kubernetes-validations" = spec_rules()))]
 pub struct ProportionalResizerSpec {
     pub target_ref: TargetRef,
     /// The containers to resize, at most 8. Every change restarts the target's pods.
@@ -83,9 +93,14 @@ pub struct ProportionalResizerSpec {
     #[serde(default = "default_shrink_after")]
     #[schemars(range(min = 0, max = MAX_SHRINK_AFTER))]
     pub shrink_after_seconds: i64,
-    /// If true, the resizer reports what it would set, but does not change the target.
+    /// If true, the resizer reports what it would set, but does not change the target. Its timers
+    /// start again when it resumes.
     #[serde(default)]
     pub suspend: bool,
+    /// Amounts to set at once and keep, as in an incident. A pin beats the formulas, min, max, the
+    /// timers and a contest, but not what Kubernetes would refuse. When it ends, the shrink timer
+    /// starts, also for a value above its max.
+    pub pin: Option<Pin>,
     /// Which nodes count. By default all do, cordoned and NotReady ones too.
     #[schemars(transform = describe_allow_empty)]
     pub nodes: Option<Nodes>,
@@ -110,26 +125,64 @@ pub struct TargetRef {
     pub name: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct Pin {
+    /// The amounts, by the name of a container in spec.containers, such as
+    /// {metrics-server: {limits: {memory: 2Gi}}}. A value that has no formula stays as it is when the
+    /// pin ends.
+    #[schemars(extend("minProperties" = 1, "maxProperties" = MAX_CONTAINERS))]
+    pub containers: BTreeMap<String, PinnedContainer>,
+    /// When the pin ends, such as "2027-03-01T05:00:00Z". Without it, the pin lasts until you remove
+    /// it. A pin whose time has passed does nothing, so set this again, or to null, when you pin again.
+    #[schemars(transform = end_of_a_pin)]
+    pub until: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = any_value_rule()))]
+pub struct PinnedContainer {
+    /// The requests to pin. A managed limit is raised to its request.
+    pub requests: Option<Amounts>,
+    /// The limits to pin. A managed request is lowered to its limit.
+    pub limits: Option<Amounts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "kebab-case")]
+#[schemars(transform = pinned_amounts)]
+pub struct Amounts {
+    /// CPU, such as 500m.
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub cpu: Option<Value>,
+    /// Memory, such as 2Gi.
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Value>,
+    /// Ephemeral storage, such as 10Gi.
+    #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
+    pub ephemeral_storage: Option<Value>,
+}
+
 /// The values to manage in one container. Values that are not named here are left as they are.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[schemars(extend("x-kubernetes-validations" = [{
-    "rule": any_value("self", |value| format!("has({value})")),
-    "message": NO_VALUE,
-}]))]
+#[schemars(extend("x-kubernetes-validations" = any_value_rule()))]
 pub struct Container {
     /// The container's name, under containers or initContainers in the pod template.
     #[schemars(length(max = MAX_LABEL_LENGTH), regex(pattern = CONTAINER_PATTERN))]
     pub name: String,
-    /// The requests to manage. A request is capped by a limit that the resizer does not manage.
+    /// The requests to manage. A request is capped by a limit that the resizer does not manage, by a
+    /// LimitRange and by pod-level resources. One that would take the pod past 80% of the largest node
+    /// is not set.
     pub requests: Option<Resources>,
-    /// The limits to manage. A limit is raised to its request if it would be lower.
+    /// The limits to manage. A limit is raised to its request if it would be lower. It is capped by a
+    /// LimitRange and by pod-level resources.
     pub limits: Option<Resources>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Resources {
-    /// CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores.
+    /// CPU: base + step * ceil(size / perStep), kept between min and max, in whole millicores. A CPVPA
+    /// block can be pasted here.
     pub cpu: Option<Formula>,
     /// Memory: base + step * ceil(size / perStep), kept between min and max.
     #[schemars(transform = in_bytes)]
@@ -171,8 +224,9 @@ pub struct Formula {
     #[serde(default)]
     #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
     pub min: Option<Value>,
-    /// The highest amount; 0 means no maximum. A value above it is lowered at once, even during a
-    /// rollout.
+    /// The highest amount; 0 means no maximum. A value above it is lowered to it at once, even during a
+    /// rollout. With a max, a Deployment that starts new pods first may outgrow today's nodes, so that
+    /// a node autoscaler can add a bigger one.
     #[serde(default)]
     #[schemars(schema_with = "quantity", skip_serializing_if = "Option::is_none")]
     pub max: Option<Value>,
@@ -212,7 +266,11 @@ fn any_value(container: &str, test: impl Fn(&str) -> String) -> String {
     fields.join(" || ")
 }
 
-fn input_rules() -> Value {
+fn any_value_rule() -> Value {
+    json!([{ "rule": any_value("self", |value| format!("has({value})")), "message": NO_VALUE }])
+}
+
+fn spec_rules() -> Value {
     let any_term = |test: &str| {
         let in_value = |value: &str| {
             let terms = format!("{value}.inputsPerStep");
@@ -232,6 +290,10 @@ fn input_rules() -> Value {
             "rule": format!("!{unknown}"),
             "message": "inputsPerStep names an input that is not in spec.inputs",
         },
+        {
+            "rule": "!has(self.pin) || self.pin.containers.all(name, self.containers.exists(c, c.name == name))",
+            "message": UNKNOWN_CONTAINER,
+        },
     ])
 }
 
@@ -242,6 +304,21 @@ fn in_bytes(formula: &mut Schema) {
         if let Some(amount) = formula.pointer_mut(&format!("/properties/{field}")) {
             amount["x-kubernetes-validations"] =
                 json!([{ "rule": rule, "message": LESS_THAN_A_BYTE }]);
+        }
+    }
+}
+
+/// The CPU gets a pattern and no rule, as Kubernetes 1.29's budget for rules is nearly spent.
+fn pinned_amounts(amounts: &mut Schema) {
+    if let Some(cpu) = amounts.pointer_mut("/properties/cpu") {
+        cpu["minimum"] = 1.into();
+        cpu["pattern"] = r"^(0*[1-9][0-9]*\.?[0-9]*|0*\.0*[1-9][0-9]*)m?$".into();
+    }
+    let rule = "type(self) == int ? self > 0 : quantity(self).asApproximateFloat() >= 1.0";
+    let message = format!("{NOT_POSITIVE}, and not less than a byte: m means a thousandth");
+    for resource in ["memory", "ephemeral-storage"] {
+        if let Some(amount) = amounts.pointer_mut(&format!("/properties/{resource}")) {
+            amount["x-kubernetes-validations"] = json!([{ "rule": rule, "message": message }]);
         }
     }
 }

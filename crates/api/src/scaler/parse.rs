@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Input, InvalidSpec,
-    parse::{API_VERSION, FieldPath, KIND, NAME, deserialize, from_raw, inputs, nodes},
+    parse::{API_VERSION, FieldPath, KIND, NAME, deserialize, from_raw, inputs, nodes, until},
 };
 
 /// A valid spec.
@@ -122,15 +122,8 @@ impl Spec {
 }
 
 fn pin(spec: schema::Pin, at: &FieldPath) -> Result<Pin, InvalidSpec> {
-    let until = spec.until.map(|text| {
-        text.parse().map_err(|_| {
-            at.child("until").invalid(format_args!(
-                "{text:?} is not a time with its offset from UTC, such as 2027-03-01T05:00:00Z, \
-                 before 9999-12-30; for a pin with no end, set until to null"
-            ))
-        })
-    });
-    Ok(Pin { replicas: at.child("replicas").replicas(spec.replicas)?, until: until.transpose()? })
+    let until = until(spec.until, &at.child("until"))?;
+    Ok(Pin { replicas: at.child("replicas").replicas(spec.replicas)?, until })
 }
 
 fn target(target: schema::ScaleTargetRef, at: &FieldPath) -> Result<TargetRef, InvalidSpec> {

@@ -20,6 +20,7 @@ pub use self::{behavior::*, formula::*, placement::*};
 use super::Status;
 use crate::spec::{
     API_VERSION_PATTERN, Inputs, KIND_PATTERN, MAX_LABEL_LENGTH, MAX_NAME_LENGTH, NAME_PATTERN,
+    end_of_a_pin,
 };
 pub use crate::spec::{Combine, ExcludedTaint, Expression, InputSpec, Nodes, Selector};
 
@@ -170,11 +171,7 @@ pub struct Pin {
     pub replicas: i32,
     /// When the pin ends, such as "2027-03-01T05:00:00Z". Without it, the pin lasts until you remove
     /// it. A pin whose time has passed does nothing, so set this again, or to null, when you pin again.
-    #[schemars(extend("format" = "date-time", "x-kubernetes-validations" = [{
-        "rule": "self < timestamp('9999-12-30T00:00:00Z')",
-        "message": "is too far ahead; for a pin with no end, set until to null",
-    }]))]
-    #[schemars(length(max = MAX_LABEL_LENGTH))]
+    #[schemars(transform = end_of_a_pin)]
     pub until: Option<String>,
 }
 

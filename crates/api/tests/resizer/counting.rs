@@ -1,6 +1,7 @@
 //! What a resizer's spec counts.
 
-use scaling_core::{ClusterSize, resize::Values};
+use jiff::Timestamp;
+use scaling_core::{ClusterSize, resize::Workload};
 use serde_json::json;
 
 use crate::parse;
@@ -23,7 +24,7 @@ fn inputs_are_terms_and_need_no_node() {
     let mut size = ClusterSize::new(0, 0);
     size.inputs = [("pods".into(), 7500), ("services".into(), 500)].into();
 
-    let amounts = spec.policy.recommend(&size, &Values::default());
+    let amounts = spec.policy.recommend(&size, Workload::none(), Timestamp::UNIX_EPOCH);
     assert_eq!(json!(amounts.needed()), json!({ "server": { "requests": { "memory": "62M" } } }));
     assert_eq!(json!(amounts.recommended())["server"]["requests"]["memory"], "64M");
     assert!(!amounts.no_nodes());

@@ -4,6 +4,7 @@
 mod counting;
 mod parity;
 mod stored;
+mod workloads;
 
 use proportional_scaler_api::resizer::Spec;
 use serde_json::{Value, json};

@@ -2,7 +2,8 @@
 //! (CPVPA) at commit 3b97ec8, and addon-resizer 1.8 at commit 346353a. CPU is in millicores, and
 //! memory in bytes.
 
-use scaling_core::{ClusterSize, Quantity, resize::Values};
+use jiff::Timestamp;
+use scaling_core::{ClusterSize, Quantity, resize::Workload};
 use serde_json::{Value, json};
 
 use crate::parse;
@@ -25,7 +26,7 @@ fn quantity(resource: &str, amount: u64) -> Quantity {
 /// *Needed* and *most*, with the default headroom.
 fn band(resource: &str, formula: &Value, size: &ClusterSize) -> [Quantity; 2] {
     let spec = parse(json!({ resource: formula }), json!({}));
-    let amounts = spec.policy.recommend(size, &Values::default());
+    let amounts = spec.policy.recommend(size, Workload::none(), Timestamp::UNIX_EPOCH);
     [amounts.needed(), amounts.most()].map(|values| *values.values().next().unwrap())
 }
 

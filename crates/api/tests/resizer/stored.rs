@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use proportional_scaler_api::resizer::{Spec, Status, StoredHistory};
 use scaling_core::{
     ClusterSize,
-    resize::{History, Observation},
+    resize::{History, Observation, Pin, Workload},
 };
 use serde_json::{Value, json};
 
@@ -24,17 +24,18 @@ fn noon() -> Timestamp {
 
 /// The writes that follow a stored status from noon on, if the cluster stays as it is.
 fn writes(spec: &Spec, status: &Value) -> Value {
-    let (size, mut template) = (ClusterSize::new(126, 504), Status::read(status).current.unwrap());
+    let (size, mut workload) =
+        (ClusterSize::new(126, 504), Workload::from(Status::read(status).current.unwrap()));
     let (mut history, mut wake_at) = (recall(spec, status).unwrap(), Some(noon()));
     let mut writes = json!({});
     while let Some(now) = wake_at {
-        let decision = spec.policy.decide(Observation::new(&size, &template), Some(history), now);
+        let decision = spec.policy.decide(Observation::new(&size, &workload), Some(history), now);
         let (write, next) = (decision.write().cloned(), decision.wake_at());
         history = decision.into_history();
         match write {
             Some(write) => {
-                history.record(&write, now);
-                template.append(&mut write.values().clone());
+                write.apply_to(&mut workload.values);
+                history.record(&write, &workload, now);
                 writes[now.to_string()] = json!(write.values())["server"].take();
             }
             None => wake_at = next,
@@ -54,8 +55,9 @@ fn version_1_loads_whole_and_is_written_back_as_it_was() {
 #[test]
 fn version_1_gives_the_decision_that_its_status_reports() {
     let (spec, stored) = version_1();
-    let (size, template) = (ClusterSize::new(126, 504), Status::read(&stored).current.unwrap());
-    let observation = Observation::new(&size, &template);
+    let (size, workload) =
+        (ClusterSize::new(126, 504), Workload::from(Status::read(&stored).current.unwrap()));
+    let observation = Observation::new(&size, &workload);
     let decision = spec.policy.decide(observation, recall(&spec, &stored), noon());
     assert_eq!(decision.to_string(), stored["explanation"]);
     assert_eq!(json!(decision.next_change()), stored["nextChangeTime"]);
@@ -103,4 +105,33 @@ fn the_history_outlives_damage_to_the_rest_of_the_status() {
     let (spec, mut status) = version_1();
     status["current"] = "damaged".into();
     assert!(recall(&spec, &status).is_some());
+}
+
+/// A release from before these fields refuses a `memory` with a field that it does not know.
+#[test]
+fn new_state_is_stored_beside_the_memory_and_is_recalled() {
+    let (mut spec, stored) = version_1();
+    let mut workload = Workload::from(Status::read(&stored).current.unwrap());
+    workload.uid = "7f9".into();
+    spec.policy.pin = Some(Pin { values: workload.values.clone(), until: None });
+    workload.values.pop_first();
+
+    let size = ClusterSize::new(126, 504);
+    let observation = Observation::new(&size, &workload);
+    let decision = spec.policy.decide(observation, recall(&spec, &stored), noon());
+    let (write, mut history) = (decision.write().unwrap().clone(), decision.into_history());
+    workload.values.extend(write.values().keys().map(|key| (key.clone(), "1".parse().unwrap())));
+    history.record(&write, &workload, noon());
+
+    let saved = json!(StoredHistory::new(&spec.target, &history));
+    let fields = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+    assert_eq!(
+        fields(&saved),
+        ["admitted", "memory", "pinned", "rival", "target", "trial", "uid", "version"]
+    );
+    assert_eq!(
+        (&saved["version"], fields(&saved["memory"])),
+        (&json!(1), vec!["contest".into(), "values".into()])
+    );
+    assert_eq!(recall(&spec, &json!({ "history": saved })), Some(history));
 }

@@ -201,6 +201,7 @@ fn resizer_spec(
         grow_after_seconds: Policy::DEFAULT_GROW_AFTER.into(),
         shrink_after_seconds: Policy::DEFAULT_SHRINK_AFTER.into(),
         nodes: None,
+        pin: None,
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use scaling_core::{
     ClusterSize, Dimension, NoNodes,
-    resize::{self, Values},
+    resize::{self, Values, Workload},
 };
 use serde::Serialize;
 
@@ -74,7 +74,7 @@ impl<'a> Answer<'a> {
                 (verdict, found.to_string(), no_nodes, found.unreadable().cloned())
             }
             Spec::Resizer(spec) => {
-                let found = spec.policy.recommend(size, &Values::default());
+                let found = spec.policy.recommend(size, Workload::none(), question.at);
                 let verdict = Verdict::Values {
                     policy: &spec.policy,
                     kind: "ProportionalResizer",

@@ -1,7 +1,7 @@
 //! What a trace cannot answer, and what was assumed in its place.
 
 use proportional_scaler_api as api;
-use scaling_core::{Dimension, Observation, Selector, resize::Values};
+use scaling_core::{Dimension, Observation, Selector, resize::Workload};
 
 use super::args::Args;
 use crate::{
@@ -97,6 +97,8 @@ fn doubts_no_nodes(spec: &Spec, trace: &Trace) -> bool {
             .recommend(Observation::without_target(&empty), trace.start())
             .no_nodes()
             .is_some(),
-        Spec::Resizer(spec) => spec.policy.recommend(&empty, &Values::default()).no_nodes(),
+        Spec::Resizer(spec) => {
+            spec.policy.recommend(&empty, Workload::none(), trace.start()).no_nodes()
+        }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use jiff::SignedDuration;
 use scaling_core::{
     ClusterSize, Quantity,
-    resize::{Decision, Delay, Headroom, Key, Observation, Policy, Resource, Values},
+    resize::{Decision, Delay, Headroom, Key, Observation, Policy, Resource, Values, Workload},
 };
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
@@ -52,11 +52,18 @@ struct Totals {
 
 impl<'a> ResizerModel<'a> {
     pub(super) fn new(policy: &Policy, trace: &'a Trace, usage: &'a Usage) -> Self {
-        Self { trace, usage, policy: policy.clone() }
+        let mut policy = policy.clone();
+        // A value with no formula has nothing to be compared with.
+        if let Some(pin) = &mut policy.pin {
+            pin.values.retain(|key, _| policy.formulas.contains_key(key));
+        }
+        Self { trace, usage, policy }
     }
 
     fn first_recommendation(&self) -> Values {
-        self.policy.recommend(&self.trace.first_size(), &Values::default()).recommended()
+        self.policy
+            .recommend(&self.trace.first_size(), Workload::none(), self.trace.start())
+            .recommended()
     }
 }
 
@@ -104,14 +111,19 @@ impl Model for ResizerModel<'_> {
         let (mut cursor, mut size) = (trace.cursor(), ClusterSize::default());
         let mut totals = Totals::new(policy, trace.span());
         let mut overuse = usage.shortfalls(trace.span());
-        let (mut template, mut history) = (self.first_recommendation(), None);
+        let (mut workload, mut history) = (Workload::from(self.first_recommendation()), None);
         loop {
             cursor.update(&mut size);
-            let decision = policy.decide(Observation::new(&size, &template), history, cursor.now());
+            let decision = policy.decide(Observation::new(&size, &workload), history, cursor.now());
             let Some(write) = decision.write().cloned() else {
                 let wait = cursor.wait(decision.wake_at());
-                totals.add(wait.from, wait.lasts, &template, &decision.recommendation().needed());
-                usage.compare(&mut overuse, wait.from, wait.lasts, &template);
+                totals.add(
+                    wait.from,
+                    wait.lasts,
+                    &workload.values,
+                    &decision.recommendation().needed(),
+                );
+                usage.compare(&mut overuse, wait.from, wait.lasts, &workload.values);
                 if wait.is_last {
                     return Ok(totals.into_outcome(policy, trace.span(), overuse));
                 }
@@ -119,14 +131,19 @@ impl Model for ResizerModel<'_> {
                 continue;
             };
 
-            let mut after = template.clone();
-            after.extend(write.values().iter().map(|(key, &amount)| (key.clone(), amount)));
-            let change = Change { policy, before: &template, after: &after, decision: &decision };
+            let mut after = workload.clone();
+            write.apply_to(&mut after.values);
+            let change = Change {
+                policy,
+                before: &workload.values,
+                after: &after.values,
+                decision: &decision,
+            };
             on_change(cursor.elapsed(), change)?;
             totals.rollouts += 1;
             let mut remembered = decision.into_history();
-            remembered.record(&write, cursor.now());
-            (template, history) = (after, Some(remembered));
+            remembered.record(&write, &after, cursor.now());
+            (workload, history) = (after, Some(remembered));
         }
     }
 }

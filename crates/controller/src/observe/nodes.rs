@@ -72,6 +72,10 @@ impl Nodes {
         totals.clone()
     }
 
+    pub(super) fn is_down(&self, node: &str) -> bool {
+        self.is_listed && !self.census.is_ready(node)
+    }
+
     pub(super) fn follower_count(&self) -> usize {
         self.totals.values().map(|(_, totals)| totals.lock().followers.len()).sum()
     }

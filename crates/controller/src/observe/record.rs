@@ -76,6 +76,8 @@ pub(crate) struct Pods {
     /// How many its controller wants just now: in a rollout, the surge pods too.
     pub(crate) expected: u32,
     pub(crate) is_rolling_out: bool,
+    /// Whether its controller has yet to see the latest change of the spec.
+    pub(crate) is_outdated: bool,
     /// Why the workload's controller cannot create a pod.
     pub(crate) failure: Option<Box<str>>,
 }
@@ -252,7 +254,8 @@ impl Workload {
                 .into()
         });
         let is_written = status.observed_generation > 0 || status.replicas > 0;
-        is_written.then_some(Pods { available, expected, is_rolling_out, failure })
+        let is_outdated = status.observed_generation < self.metadata.generation;
+        is_written.then_some(Pods { available, expected, is_rolling_out, is_outdated, failure })
     }
 
     fn dormancy(&self, kind: &str) -> Option<Dormancy> {

@@ -66,6 +66,11 @@ impl Sizes {
         sizes
     }
 
+    /// Whether a node is known to be gone, or not Ready.
+    pub(super) fn is_down(&self, node: &str) -> bool {
+        self.nodes.lock().is_down(node)
+    }
+
     pub(crate) fn subscribe(
         &self,
         filter: NodeFilter,

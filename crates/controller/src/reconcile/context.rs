@@ -50,7 +50,13 @@ impl<K: Kind> Context<K> {
     ) -> Self {
         let resource = ApiResource::erase::<K::Resource>(&());
         Self {
-            sources: Sources::new(scope, operator.sizes.clone(), operator.workloads.clone()),
+            sources: Sources::new(
+                scope,
+                operator.sizes.clone(),
+                operator.workloads.clone(),
+                operator.pods.clone(),
+                operator.limit_ranges.clone(),
+            ),
             stale: Mutex::new(Some(Stale::listing(&resource.plural))),
             objects: Mutex::default(),
             resource: Arc::new(resource),

@@ -8,7 +8,7 @@ use tokio::sync::watch::Receiver;
 use crate::{
     cluster::{Leadership, Slots, Watcher},
     config::Timings,
-    observe::{Sizes, Workloads},
+    observe::{LimitRanges, PodWatches, Sizes, Workloads},
     report::Outbox,
     telemetry::Metrics,
 };
@@ -21,6 +21,8 @@ pub(crate) struct Operator {
     pub(crate) watcher: Watcher,
     pub(crate) sizes: Sizes,
     pub(crate) workloads: Workloads,
+    pub(crate) pods: PodWatches,
+    pub(crate) limit_ranges: LimitRanges,
     pub(crate) slots: Slots,
     pub(crate) outbox: Arc<Outbox>,
     /// `None` on a standby.

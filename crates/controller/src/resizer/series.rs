@@ -17,10 +17,11 @@ use crate::{
 pub(crate) struct Counters {
     growths: u64,
     shrinks: u64,
+    restores: u64,
 }
 
 const FAMILIES: &[Family<Series<Status, Counters>>] = &[
-    ("resizer_current", "The value in the pod template, in cores or bytes.", |it, emit| {
+    ("resizer_current", "The value that a new pod gets, in cores or bytes.", |it, emit| {
         emit_values(it.status.current.as_ref(), emit);
     }),
     ("resizer_needed", "The value for the cluster as it is, in cores or bytes.", |it, emit| {
@@ -36,6 +37,9 @@ const FAMILIES: &[Family<Series<Status, Counters>>] = &[
         emit(&[("direction", "up")], Some(it.counters.growths as f64));
         emit(&[("direction", "down")], Some(it.counters.shrinks as f64));
     }),
+    ("resizer_restores_total", "Cuts by another writer that were undone.", |it, emit| {
+        emit(&[], Some(it.counters.restores as f64));
+    }),
 ];
 
 pub(super) fn table() -> Arc<Table<Series<Status, Counters>>> {
@@ -44,6 +48,7 @@ pub(super) fn table() -> Arc<Table<Series<Status, Counters>>> {
 
 impl Counters {
     pub(super) fn count(&mut self, write: &Write) {
+        self.restores += u64::from(write.restores());
         match write.direction() {
             Direction::Up => self.growths += 1,
             Direction::Down => self.shrinks += 1,

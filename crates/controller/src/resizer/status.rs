@@ -3,15 +3,14 @@
 use jiff::{SignedDuration, Timestamp};
 use proportional_scaler_api::{
     Condition,
-    resizer::{Spec, Status, StoredHistory, TargetRef},
+    resizer::{Guard, Spec, Status, StoredHistory, TargetRef},
 };
 use scaling_core::{
     Quantity,
-    resize::{Decision, Field, History, Recommendation, Resource, Values},
+    resize::{Decision, Field, History, Recommendation, Resource, Values, Workload},
 };
 use serde_json::value::RawValue;
 
-use super::template::Template;
 use crate::{
     clock::whole_second_after,
     observe::Size,
@@ -22,8 +21,9 @@ impl Draft<Status> {
     pub(super) fn of_resizer(
         spec: &Spec,
         size: &Size,
-        template: Option<&Template>,
+        workload: Option<&Workload>,
         ready: Ready,
+        now: Timestamp,
     ) -> Self {
         let mut draft = Self::new(Some(spec.target.to_string()), ready);
         let status = &mut draft.status;
@@ -31,14 +31,29 @@ impl Draft<Status> {
         status.cores = size.has_nodes.then(|| figure(size.totals.cores));
         status.inputs =
             size.totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
-        if let Some(template) = template {
-            let mut current = template.values.clone();
-            current.retain(|key, _| spec.policy.formulas.contains_key(key));
+        if let Some(workload) = workload {
+            let pinned = spec.policy.pin_at(now).into_iter().flat_map(|pin| pin.values.keys());
+            let managed = spec.policy.formulas.keys().chain(pinned);
+            let current =
+                managed.filter_map(|key| Some((key.clone(), workload.effective(key)?))).collect();
             (status.cpu, status.memory) =
                 (total(&current, Resource::Cpu), total(&current, Resource::Memory));
             status.current = Some(current);
         }
         draft
+    }
+
+    pub(super) fn guarded_by(mut self, guard: Option<Guard>) -> Self {
+        (self.status.guarded, self.status.guard) = (Some(guard.is_some()), guard);
+        self
+    }
+
+    /// Ends the explanation with more sentences.
+    pub(super) fn adding(mut self, sentences: &[String]) -> Self {
+        if let Some(explanation) = &mut self.status.explanation {
+            explanation.extend(sentences.iter().flat_map(|sentence| [". ", sentence]));
+        }
+        self
     }
 
     /// For a resizer that does not write. `why_not` ends the explanation.
@@ -51,8 +66,11 @@ impl Draft<Status> {
         self.explained(format!("{recommendation}; not applied ({why_not})"), recommendation.limit())
     }
 
-    pub(super) fn deciding(mut self, decision: &Decision<'_>) -> Self {
-        self.set_amounts(decision.recommendation());
+    /// Amounts from a count that is not complete would be too low, and are left out.
+    pub(super) fn deciding(mut self, decision: &Decision<'_>, is_counted: bool) -> Self {
+        if is_counted {
+            self.set_amounts(decision.recommendation());
+        }
         self.status.next_change_time = decision.next_change().map(whole_second_after);
         self.explained(decision.to_string(), decision.limit())
     }
@@ -93,9 +111,14 @@ impl report::Status for Status {
     /// The needed and recommended amounts move with every node, so they count as figures.
     fn urgency(&self, next: &Self) -> Urgency {
         let facts = |it: &Self| (it.observed_generation, it.last_resize_time);
-        if facts(self) != facts(next) || self.current != next.current {
+        let guard = |it: &Self| {
+            let Guard { uid, values } = it.guard.as_ref()?;
+            Some((uid.clone(), values.iter().map(|value| value.declared).collect::<Vec<_>>()))
+        };
+        if facts(self) != facts(next) || self.current != next.current || guard(self) != guard(next)
+        {
             Urgency::Prompt
-        } else if self.next_change_time != next.next_change_time {
+        } else if self.next_change_time != next.next_change_time || self.guard != next.guard {
             Urgency::Routine
         } else {
             Urgency::Figures
@@ -120,8 +143,8 @@ impl report::History for History {
         false
     }
 
-    fn shifted(self, _: SignedDuration) -> Self {
-        self
+    fn shifted(self, by: SignedDuration) -> Self {
+        self.shifted(by)
     }
 
     fn covers(&self, later: &Self) -> bool {

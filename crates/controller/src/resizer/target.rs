@@ -2,17 +2,20 @@
 //!
 //! The watch keeps no template. It shows the workload's generation, and we read when that changes.
 
+use std::{mem, sync::Arc, time::Duration};
+
 use http::StatusCode;
 use proportional_scaler_api::resizer::TargetRef;
-use scaling_core::resize::Write;
+use scaling_core::resize::{LimitRange, Workload, Write};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::template::Template;
+use super::{guard::Floors, rollout::Rollout, template::Template};
 use crate::{
-    cluster::Failure,
+    cluster::Priority,
     config::Timings,
-    target::{Availability, Facts, FailedRequest, ReadError, Reading, Writes},
+    report::Ready,
+    target::{Availability, Facts, FailedRequest, ReadError, Reading, Release, Writes},
 };
 
 /// Any update of the workload's status changes its resource version, so a few 409 Conflicts in a row are
@@ -22,30 +25,38 @@ const CONFLICTS_BEFORE_A_PAUSE: u32 = 5;
 #[derive(Debug)]
 pub(crate) enum Request {
     Read,
-    Write { patch: Value, change: Change },
+    Write {
+        patch: Value,
+        change: Box<Change>,
+    },
+    /// Gives up our ownership of the values.
+    Release {
+        uid: Arc<str>,
+    },
 }
 
 #[derive(Debug)]
 pub(crate) enum Reply {
     Read(Result<Template, ReadError>),
-    Write(Change, Result<Template, FailedRequest>),
+    Write(Box<Change>, Result<Template, FailedRequest>),
+    Released,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
     pub(super) write: Write,
-    /// Whether any value falls, as one may beside another that rises.
-    pub(super) is_cut: bool,
     /// Each value, old and new.
     pub(super) summary: String,
-    /// The decision's explanation.
     pub(super) why: String,
 }
 
 pub(super) struct Target {
     pub(super) reference: TargetRef,
     pub(super) availability: Availability,
-    pub(super) template: Reading<Template>,
+    /// How many pods were expected when some were last missing.
+    expected_when_short: Option<u32>,
+    pub(super) template: Reading<Arc<Template>>,
+    pub(super) limit_ranges: Vec<LimitRange>,
     /// The `count_version` and generation of the last record that was compared with the template.
     compared: Option<(u64, i64)>,
     pub(super) writes: Writes<Change>,
@@ -53,62 +64,101 @@ pub(super) struct Target {
     /// The last other field manager that we saw. It is kept because our own write replaces it in
     /// `managedFields`.
     pub(super) other_writer: Option<String>,
+    pub(super) floors: Floors,
+    release: Release,
 }
 
 impl Target {
-    pub(super) fn new(
-        reference: TargetRef,
-        availability: Availability,
-        timings: &Timings,
-        now: Instant,
-    ) -> Self {
+    pub(super) fn new(reference: TargetRef, timings: &Timings, now: Instant) -> Self {
         Self {
             reference,
-            availability,
+            availability: Availability::default(),
+            expected_when_short: None,
+            limit_ranges: Vec::new(),
             template: Reading::new(timings, now),
             compared: None,
             writes: Writes::new(timings),
             conflicts: 0,
             other_writer: None,
+            floors: Floors::default(),
+            release: Release::default(),
         }
     }
 
     /// Compares the watch with the template that we last read, and asks for a read if they disagree.
     pub(super) fn observe(&mut self, facts: &Facts) {
+        self.floors.observe(facts);
         let unwatched_since = facts.stale_target().map(|stale| stale.since);
         self.template.note_watch(facts.record.is_some(), unwatched_since);
         let Some(record) = &facts.record else { return };
         let version = Some((record.count_version, record.generation));
-        let agrees = self.template.last().is_some_and(|template| {
-            (&*template.uid, template.generation) == (&*record.count.uid, record.generation)
-        });
-        if std::mem::replace(&mut self.compared, version) != version && !agrees {
+        let agrees = self.template.last().is_some_and(|template| template.is_shown_by(record));
+        if mem::replace(&mut self.compared, version) != version && !agrees {
             self.template.doubt();
         }
+    }
+
+    pub(super) fn with_limit_ranges(&self, workload: &Workload) -> Workload {
+        Workload { limit_ranges: self.limit_ranges.clone(), ..workload.clone() }
+    }
+
+    pub(super) fn stand_aside(&mut self) {
+        self.writes.forget_failure();
+        self.floors = Floors::default();
+    }
+
+    pub(super) fn next_release(
+        &mut self,
+        facts: &Facts,
+        now: Instant,
+    ) -> Option<(Instant, Priority)> {
+        let next = self.release.next(facts, |ours| ours.directly, now);
+        next.filter(|_| self.floors.published.is_some())
+    }
+
+    /// Says so if pods have been missing for `grace`.
+    pub(super) fn shortfall(
+        &mut self,
+        rollout: Option<&Rollout<'_>>,
+        grace: Duration,
+        now: Instant,
+    ) -> Option<Ready> {
+        let (status, mut expected) =
+            (rollout.map(|it| it.status), rollout.map_or(0, |it| it.expected));
+        // When a stuck rollout gets a new template, its surge pod goes a moment before the next comes.
+        if status.is_some_and(|status| status.is_rolling_out && status.available >= expected) {
+            expected = self.expected_when_short.unwrap_or(expected);
+        }
+        let is_short = status.is_some_and(|status| status.available < expected);
+        self.expected_when_short = is_short.then_some(expected);
+        self.availability.note(status, expected, grace, now);
+        self.availability.shortfall(status, expected, now)
     }
 
     /// Returns the change that the reply confirms.
     pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<Change> {
         let change = match reply {
             Reply::Read(reply) => {
-                self.template.note_read(reply, now);
+                let earlier = self.template.note_read(reply.map(Arc::new), now);
                 let template = self.template.last()?;
-                self.writes.confirm_late(|change| template.holds(change.write.values()), now)?
-            }
-            Reply::Write(change, Ok(template)) => {
-                let was_kept = template.holds(change.write.values());
-                self.template.set(template);
-                if !was_kept {
-                    // Taking this for a success would make us write in a loop.
-                    let failure = Failure::unanswered("admission changed the values");
-                    let failed = FailedRequest::retrying("patch", &self.reference, failure);
-                    self.writes.fail(None, failed, now);
-                    return None;
+                if let Some(earlier) =
+                    earlier.filter(|it| it.workload.values != template.workload.values)
+                {
+                    self.other_writer = template.writer_since(&earlier).map(String::from);
                 }
-                change
+                self.writes.confirm_late(|change| template.holds(&change.write), now)?
+            }
+            // If admission has changed the values, it is a resize all the same.
+            Reply::Write(change, Ok(template)) => {
+                self.template.set(Arc::new(template));
+                *change
             }
             Reply::Write(change, Err(failed)) => {
-                self.note_failed_write(change, failed, now);
+                self.note_failed_write(*change, failed, now);
+                return None;
+            }
+            Reply::Released => {
+                self.release.note_sent(now);
                 return None;
             }
         };

@@ -1,80 +1,75 @@
-//! The requests and limits in a workload's pod template, and the patch that changes them.
+//! What we keep of a workload that we have read, and the patch that changes its pod template.
 
-use kube::core::DynamicObject;
-use scaling_core::resize::{Field, Key, Recommendation, Resource, Values};
+use kube::core::Selector;
+use proportional_scaler_api::resizer::{Manager, WorkloadKind, WorkloadObject};
+use scaling_core::resize::{Key, Recommendation, Role, Workload, Write};
 use serde_json::{Value, json};
 
-use crate::cluster::NAME;
+use crate::{cluster::NAME, observe::Record};
 
-/// Sidecars are under `initContainers`.
-const LISTS: [&str; 2] = ["containers", "initContainers"];
+/// Older writers are of no interest, and a workload can have thousands.
+const LATEST_WRITERS: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Template {
-    pub(super) uid: String,
+    /// Without the LimitRanges.
+    pub(super) workload: Workload,
     pub(super) generation: i64,
     resource_version: String,
-    /// Each container's list and name, in the template's order.
-    containers: Vec<(&'static str, String)>,
-    pub(super) values: Values,
-    /// The field managers other than us, each with a managed value that it owns, the latest last.
-    other_writers: Vec<(String, Key)>,
+    /// The label selector of its pods.
+    pub(super) selector: String,
+    /// The field managers other than us, the latest first.
+    other_writers: Vec<Manager>,
 }
 
 impl Template {
-    pub(super) fn read<'a>(
-        workload: DynamicObject,
-        managed: impl Iterator<Item = &'a Key>,
-    ) -> Self {
-        let (metadata, pod) = (workload.metadata, &workload.data["spec"]["template"]["spec"]);
-        let mut template = Self {
-            uid: metadata.uid.unwrap_or_default(),
-            generation: metadata.generation.unwrap_or_default(),
-            resource_version: metadata.resource_version.unwrap_or_default(),
-            ..Self::default()
-        };
-        for list in LISTS {
-            for container in pod[list].as_array().into_iter().flatten() {
-                template.add(list, container);
-            }
+    pub(super) fn read(object: &WorkloadObject, kind: WorkloadKind) -> Self {
+        let others = object.managers().into_iter().rev().filter(|manager| manager.name != NAME);
+        Self {
+            workload: object.workload(kind),
+            generation: object.generation(),
+            resource_version: object.resource_version().into(),
+            selector: Selector::try_from(object.selector().clone()).unwrap_or_default().to_string(),
+            other_writers: others.take(LATEST_WRITERS).collect(),
         }
+    }
 
-        let paths: Vec<_> =
-            managed.filter_map(|key| Some((key, template.managed_path(key)?))).collect();
-        let mut entries = metadata.managed_fields.unwrap_or_default();
-        entries.sort_by(|a, b| a.time.cmp(&b.time));
-        for entry in entries {
-            let manager = entry.manager.filter(|manager| manager != NAME);
-            let Some((manager, fields)) = manager.zip(entry.fields_v1) else { continue };
-            let owned = paths.iter().filter(|(_, path)| fields.0.pointer(path).is_some());
-            template.other_writers.extend(owned.map(|&(key, _)| (manager.clone(), key.clone())));
-        }
-        template
+    /// Whether the watch's record is of this very template.
+    pub(super) fn is_shown_by(&self, record: &Record) -> bool {
+        (&*self.workload.uid, self.generation) == (&*record.count.uid, record.generation)
     }
 
     /// Who last set a value that has to be corrected. Others may own values that are fine.
     pub(super) fn overwriter(&self, recommendation: &Recommendation<'_>) -> Option<&str> {
-        let is_wrong = |key| !recommendation.fits(key, &self.values);
-        self.other_writers.iter().rfind(|(_, key)| is_wrong(key)).map(|(name, _)| name.as_str())
+        let is_wrong = |key: &Key| recommendation.misfits(key);
+        let writer = self.other_writers.iter().find(|writer| writer.values.iter().any(is_wrong));
+        writer.map(|writer| writer.name.as_str())
     }
 
-    pub(super) fn container_names(&self) -> impl Iterator<Item = &str> {
-        self.containers.iter().map(|(_, name)| name.as_str())
+    /// Who has written since `earlier`. This names the writer that removed a value, which has no owner.
+    pub(super) fn writer_since(&self, earlier: &Self) -> Option<&str> {
+        let writer = self.other_writers.iter().find(|it| !earlier.other_writers.contains(it));
+        writer.map(|writer| writer.name.as_str())
     }
 
-    pub(super) fn holds(&self, values: &Values) -> bool {
-        values.iter().all(|(key, amount)| self.values.get(key) == Some(amount))
+    pub(super) fn holds(&self, write: &Write) -> bool {
+        let mut written = self.workload.values.clone();
+        write.apply_to(&mut written);
+        written == self.workload.values
     }
 
     /// A strategic merge patch, conditional on the resource version. It lists the containers in the
     /// template's order, because the API server would reorder them to match the patch.
-    pub(super) fn patch(&self, values: &Values) -> Value {
-        let (resources, mut pod) = (json!(values), json!({}));
-        for list in LISTS {
-            let changed = self.containers.iter().filter(|(its_list, _)| *its_list == list);
-            let changed: Vec<_> = changed
-                .filter_map(|(_, name)| {
-                    Some(json!({ "name": name, "resources": resources.get(name)? }))
+    pub(super) fn patch(&self, write: &Write) -> Value {
+        let (mut resources, mut pod) = (json!(write.values()), json!({}));
+        for key in write.removals() {
+            resources[&key.container][key.field.as_str()][key.resource.as_str()] = Value::Null;
+        }
+        for (list, has_apps) in [("containers", true), ("initContainers", false)] {
+            let changed: Vec<_> = (self.workload.containers.iter())
+                .filter(|container| (container.role == Role::App) == has_apps)
+                .filter_map(|it| {
+                    Some(json!({ "name": it.name, "resources": resources.get(&it.name)? }))
                 })
                 .collect();
             if !changed.is_empty() {
@@ -86,31 +81,11 @@ impl Template {
             "spec": { "template": { "spec": pod } },
         })
     }
-
-    fn add(&mut self, list: &'static str, container: &Value) {
-        let name = container["name"].as_str().unwrap_or_default();
-        for field in [Field::Requests, Field::Limits] {
-            for &resource in Resource::ALL {
-                let text = container["resources"][field.as_str()][resource.as_str()].as_str();
-                let amount = text.and_then(|text| text.parse().ok());
-                self.values.extend(amount.map(|amount| (Key::new(name, field, resource), amount)));
-            }
-        }
-        self.containers.push((list, name.into()));
-    }
-
-    /// Where `managedFields` records the owner of a value.
-    fn managed_path(&self, key: &Key) -> Option<String> {
-        let (list, name) = self.containers.iter().find(|(_, name)| *name == key.container)?;
-        let (field, resource) = (key.field.as_str(), key.resource.as_str());
-        Some(format!(
-            r#"/f:spec/f:template/f:spec/f:{list}/k:{{"name":"{name}"}}/f:resources/f:{field}/f:{resource}"#
-        ))
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
     use proportional_scaler_api::resizer::Spec;
     use scaling_core::ClusterSize;
 
@@ -131,15 +106,20 @@ mod tests {
         for (cpu, memory, overwriter) in
             [("100m", "1Mi", Some("sidecar")), ("1", "1Mi", Some("helm")), ("100m", "100Mi", None)]
         {
-            let entries = [entry("helm", "f:cpu", 12), entry("sidecar", "f:memory", 11)];
+            let entries = [
+                entry("unrelated", "f:ephemeral-storage", 13),
+                entry("helm", "f:cpu", 12),
+                entry("sidecar", "f:memory", 11),
+            ];
             let resources = json!({ "requests": { "cpu": cpu, "memory": memory } });
             let pod =
                 json!({ "spec": { "containers": [{ "name": "a", "resources": resources }] } });
             let workload =
                 json!({ "metadata": { "managedFields": entries }, "spec": { "template": pod } });
-            let template =
-                Template::read(serde_json::from_value(workload).unwrap(), policy.formulas.keys());
-            assert_eq!(template.overwriter(&policy.recommend(&size, &template.values)), overwriter);
+            let object = serde_json::from_value(workload).unwrap();
+            let template = Template::read(&object, WorkloadKind::Deployment);
+            let recommendation = policy.recommend(&size, &template.workload, Timestamp::UNIX_EPOCH);
+            assert_eq!(template.overwriter(&recommendation), overwriter);
         }
     }
 }

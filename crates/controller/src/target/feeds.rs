@@ -12,7 +12,10 @@ use super::{
     facts::Facts,
 };
 use crate::{
-    observe::{Claimant, Gauge, ObjectKey, Role, SizeFeed, Sizes, WorkloadFeed, Workloads},
+    observe::{
+        Claimant, Gauge, LimitRanges, ObjectKey, PodWatches, Role, SizeFeed, Sizes, WorkloadFeed,
+        Workloads,
+    },
     report::ObjectId,
     trigger::Trigger,
 };
@@ -24,6 +27,8 @@ pub(crate) struct Sources {
     pub(crate) scope: Option<String>,
     sizes: Sizes,
     workloads: Workloads,
+    pub(crate) pods: PodWatches,
+    pub(crate) limit_ranges: LimitRanges,
     /// Each kind has its own, so that a scaler and a resizer can share a target.
     claims: Claims,
 }
@@ -52,8 +57,14 @@ pub(crate) struct Feeds {
 }
 
 impl Sources {
-    pub(crate) fn new(scope: Option<String>, sizes: Sizes, workloads: Workloads) -> Self {
-        Self { scope, sizes, workloads, claims: Claims::default() }
+    pub(crate) fn new(
+        scope: Option<String>,
+        sizes: Sizes,
+        workloads: Workloads,
+        pods: PodWatches,
+        limit_ranges: LimitRanges,
+    ) -> Self {
+        Self { scope, sizes, workloads, pods, limit_ranges, claims: Claims::default() }
     }
 
     pub(crate) fn subscribe(

@@ -74,6 +74,11 @@ impl Census {
         Some(NodeChange { name, before, after, expired_by: None })
     }
 
+    /// Whether a node exists and is Ready.
+    pub fn is_ready(&self, name: &str) -> bool {
+        self.nodes.get(name).is_some_and(|node| node.ready)
+    }
+
     /// Starts a full list, dropping any earlier one that was never finished.
     pub fn start_list(&mut self) {
         self.staged.clear();

@@ -23,6 +23,8 @@ pub struct NodeFilter {
     pub placement: Option<Placement>,
     /// If set, the distinct values of this label are counted too.
     pub zone_label: Option<String>,
+    /// Whether to find the largest node and the leaving ones too, as a resizer needs.
+    pub for_resizing: bool,
 }
 
 /// Where a workload's pods can run.

@@ -1,6 +1,6 @@
 //! Adding a node to a total, or taking it out again.
 
-use std::collections::BTreeMap;
+use std::{borrow::Borrow, collections::BTreeMap};
 
 use crate::Quantity;
 
@@ -20,11 +20,14 @@ impl Sign {
     }
 
     /// Steps the counter of `key`. One that reaches zero is removed.
-    pub(super) fn step_key(self, counters: &mut BTreeMap<String, u64>, key: &str) {
+    pub(super) fn step_key<K>(self, counters: &mut BTreeMap<K::Owned, u64>, key: &K)
+    where
+        K: ToOwned<Owned: Ord + Borrow<K>> + Ord + ?Sized,
+    {
         match counters.get_mut(key) {
             Some(1) if self == Self::Subtract => _ = counters.remove(key),
             Some(counter) => self.step(counter),
-            None if self == Self::Add => _ = counters.insert(key.into(), 1),
+            None if self == Self::Add => _ = counters.insert(key.to_owned(), 1),
             None => {}
         }
     }

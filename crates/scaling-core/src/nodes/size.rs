@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::largest::LargestNode;
 use crate::Quantity;
 
 /// The cluster as one filter sees it.
@@ -29,12 +30,25 @@ pub struct ClusterSize {
     pub departing: u64,
     /// The distinct values of the filter's zone label, if it has one. 0 and `None` act as one zone.
     pub zones: Option<u64>,
+    /// The part of `nodes` and `cores` that is cordoned or departing, if the filter asks.
+    pub leaving: Leaving,
+    /// The most that one node offers, if the filter asks.
+    pub largest_node: LargestNode,
     /// The nodes that do not count.
     pub excluded: Excluded,
     /// Node and resource of each figure that could not be read, and is missing from the sums.
     pub unreadable: BTreeSet<(String, String)>,
     /// One entry for each second in which nodes have lately stopped being Ready, the latest first.
     pub(crate) losses: Vec<Loss>,
+}
+
+/// Nodes that count, but are on their way out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Leaving {
+    /// Their number.
+    pub nodes: u64,
+    /// How many fewer cores there are without them.
+    pub cores: u64,
 }
 
 /// How many nodes do not count, each under its first cause.
@@ -70,6 +84,15 @@ impl ClusterSize {
     /// A cluster of which only the bare size is known.
     pub fn new(nodes: u64, cores: u64) -> Self {
         Self { nodes, cores, ..Self::default() }
+    }
+
+    /// The nodes and cores that stay, beside the other totals as they are.
+    pub(crate) fn without_leaving_nodes(&self) -> Self {
+        Self {
+            nodes: self.nodes.saturating_sub(self.leaving.nodes),
+            cores: self.cores.saturating_sub(self.leaving.cores),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn zones_or_one(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     CPU, Census, ClusterSize, NodeChange, NodeFilter, census::NodeState, filter::Exclusion,
-    losses::Losses, node::SharedNode, sign::Sign,
+    largest::NodeSizes, losses::Losses, node::SharedNode, sign::Sign,
 };
 use crate::Quantity;
 
@@ -13,6 +13,8 @@ use crate::Quantity;
 pub struct Tally {
     filter: NodeFilter,
     cpu: Quantity,
+    leaving_cpu: Quantity,
+    node_sizes: NodeSizes,
     nodes_by_zone: BTreeMap<String, u64>,
     losses: Losses,
     size: ClusterSize,
@@ -62,8 +64,8 @@ impl Tally {
             open: placeable,
             ..ClusterSize::default()
         };
-        let (cpu, nodes_by_zone, losses) = Default::default();
-        Self { filter: filter.clone(), cpu, nodes_by_zone, losses, size }
+        let (cpu, leaving_cpu, node_sizes, nodes_by_zone, losses) = Default::default();
+        Self { filter: filter.clone(), cpu, leaving_cpu, node_sizes, nodes_by_zone, losses, size }
     }
 
     fn count(&mut self, sign: Sign, name: &str, node: &SharedNode) {
@@ -82,6 +84,9 @@ impl Tally {
         if let Some(zone) = self.filter.zone(node) {
             sign.step_key(&mut self.nodes_by_zone, zone);
         }
+        if self.filter.for_resizing {
+            self.node_sizes.count(sign, node);
+        }
 
         let exclusion = self.filter.exclusion(node);
         sign.step(match exclusion {
@@ -97,6 +102,10 @@ impl Tally {
         if node.is_virtual {
             sign.step(&mut size.virtual_nodes);
         }
+        if self.filter.for_resizing && (node.cordoned || node.is_departing) {
+            sign.step(&mut size.leaving.nodes);
+            sign.sum(&mut self.leaving_cpu, node.allocatable(CPU).unwrap_or_default());
+        }
 
         let sums = size.resources.iter_mut().map(|(resource, sum)| (resource.as_str(), sum));
         for (resource, sum) in sums.chain([(CPU, &mut self.cpu)]) {
@@ -110,8 +119,10 @@ impl Tally {
 
     /// Sets the figures that derive from the exact totals.
     fn update_size(&mut self) {
-        let Self { filter, cpu, nodes_by_zone, losses, size } = self;
+        let Self { filter, cpu, leaving_cpu, node_sizes, nodes_by_zone, losses, size } = self;
         size.cores = cpu.rounded_up();
+        size.leaving.cores = size.cores - cpu.minus(*leaving_cpu).rounded_up();
+        size.largest_node = node_sizes.largest();
         size.zones = filter.zone_label.as_ref().map(|_| nodes_by_zone.len() as u64);
         size.losses = losses.accumulate(filter, *cpu, nodes_by_zone);
     }

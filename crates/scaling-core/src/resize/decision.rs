@@ -3,85 +3,61 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Field, History, Key, Policy, Recommendation, Values, Write,
-    history::{Shortage, Surplus},
-    policy::Amounts,
+    Count, History, Key, Observation, Policy, Recommendation, Values, Write,
+    amounts::Amounts,
+    history::Sighting,
+    hold::{Doubt, Hold},
+    pairs,
+    rival::RULES,
+    trial::{Attempt, holds_pair},
+    write::{Purpose, Resize},
 };
-use crate::{ClusterSize, Direction, LimitReason, Quantity};
+use crate::{Direction, LimitReason, Now, Quantity, now::shift};
 
-/// A shrink does not wait for ever, because some rollouts never end.
-const LONGEST_WAIT_FOR_A_ROLLOUT: SignedDuration = SignedDuration::from_mins(10);
-/// Enough for [`Decision::next_change`] to look past a contest and two rounds of the shrink timer.
+const WAIT_AFTER_A_SETBACK: SignedDuration = SignedDuration::from_hours(1);
+/// Enough for [`Decision::next_change`] to look past a pin, a contest and two rounds of the shrink timer.
 const FORECAST_STEPS: usize = 8;
-
-/// The world at the moment of a decision.
-#[derive(Clone, Copy, Debug)]
-pub struct Observation<'a> {
-    /// The cluster.
-    pub size: &'a ClusterSize,
-    /// Whether anything observed may be out of date. If so, nothing shrinks.
-    pub is_stale: bool,
-    /// The values in the target's pod template, managed or not.
-    pub template: &'a Values,
-    /// Whether the target is still replacing its pods.
-    pub rolling_out: bool,
-}
 
 /// The values to write, and why. It displays as its explanation.
 #[derive(Clone, Debug)]
 pub struct Decision<'a> {
     pub(super) recommendation: Recommendation<'a>,
-    observation: Observation<'a>,
+    pub(super) observation: Observation<'a>,
+    pub(super) now: Now,
+    pub(super) doubt: Option<Doubt>,
+    /// What each value is kept at while its formula cannot be followed.
+    held: Values,
     write: Option<Write>,
     /// What keeps a value from changing, the most pressing first.
     pub(super) holds: Vec<Hold>,
-    history: History,
+    pub(super) history: History,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Hold {
-    Contest(Direction, Timestamp),
-    GrowTimer(Timestamp),
-    ShrinkTimer(Timestamp),
-    Rollout(Timestamp),
-    Doubt(Doubt),
-}
-
-/// Why the cluster's size is not safe to shrink on.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Doubt {
-    Stale,
-    NoNodes,
-    Unreadable,
-}
-
-impl<'a> Observation<'a> {
-    /// A workload at rest, on a cluster whose size is up to date.
-    pub fn new(size: &'a ClusterSize, template: &'a Values) -> Self {
-        Self { size, is_stale: false, template, rolling_out: false }
-    }
-}
+/// A value that may change, what a new pod gets for it, and what it should get.
+pub(super) type Managed<'a> = (&'a Key, Option<Quantity>, &'a Amounts<'a>);
 
 impl Policy {
-    /// Decides the values. With no history, the resizer meets the template for the first time.
+    /// Decides the values. With no history, the resizer meets the workload for the first time.
     pub fn decide<'a>(
         &'a self,
         observation: Observation<'a>,
         history: Option<History>,
-        now: Timestamp,
+        now: impl Into<Now>,
     ) -> Decision<'a> {
-        let recommendation = self.recommend(observation.size, observation.template);
-        let mut history = history.unwrap_or_default();
-        history.observe(&recommendation.amounts, observation.template, now);
-        let mut decision =
-            Decision { recommendation, observation, write: None, holds: Vec::new(), history };
-
-        let raised = decision.grow(now);
-        let shrunk = decision.shrink(now);
-        let ends_surplus = !shrunk.is_empty();
-        let changes = [raised, shrunk, decision.enforce_max()].concat();
-        decision.write = decision.prepare_write(changes.into_iter().collect(), ends_surplus);
-        decision.yield_to_contest(now);
+        let now = now.into();
+        let recommendation = self.recommend(observation.size, observation.workload, now.wall);
+        let mut decision = Decision {
+            doubt: doubt(&observation, &recommendation),
+            history: History::of(history, observation.workload),
+            recommendation,
+            observation,
+            now,
+            held: Values::default(),
+            write: None,
+            holds: Vec::new(),
+        };
+        decision.update_history();
+        decision.write = decision.take_back().or_else(|| decision.resize());
         decision
     }
 }
@@ -97,43 +73,57 @@ impl<'a> Decision<'a> {
         self.write.as_ref()
     }
 
+    /// For each value, the lowest amount that the resizer would leave alone if someone set it. A value
+    /// that it would leave alone at any amount is missing.
+    pub fn floors(&self) -> Values {
+        let floor = |key: &Key, amounts: &Amounts<'_>| {
+            let by_formula = Some(amounts.needed).filter(|_| self.follows_the_formula(amounts));
+            let floor = by_formula.max(self.held.get(key).copied());
+            self.history.admitted(key).map_or(floor, |admitted| admitted.min(floor))
+        };
+        let amounts = self.recommendation.amounts.iter();
+        amounts.filter_map(|(key, amounts)| Some((key.clone(), floor(key, amounts)?))).collect()
+    }
+
     /// What keeps a value from what its formula gives, if anything does.
     pub fn limit(&self) -> Option<LimitReason> {
-        let bound = self.recommendation.limit();
-        match self.holds.first() {
-            None => bound,
-            Some(Hold::Contest(Direction::Up, _)) => Some(LimitReason::ScaleUpLimit),
-            Some(Hold::GrowTimer(_)) => Some(LimitReason::ScaleUpStabilized),
+        match (self.holds.first(), self.recommendation.limit()) {
+            (Some(setback @ Hold::Setback(..)), _) => Some(setback.reason()),
+            (None, bound) | (_, bound @ Some(LimitReason::Pinned)) => bound,
             // A day's wait for one value must not hide that another cannot grow.
-            Some(Hold::ShrinkTimer(_)) if bound == Some(LimitReason::Maximum) => bound,
-            Some(Hold::ShrinkTimer(_)) => Some(LimitReason::ScaleDownStabilized),
-            Some(Hold::Contest(Direction::Down, _) | Hold::Rollout(_) | Hold::Doubt(_)) => {
-                Some(LimitReason::ScaleDownLimit)
-            }
+            (Some(Hold::ShrinkTimer(_)), bound @ Some(LimitReason::Maximum)) => bound,
+            (Some(hold), _) => Some(hold.reason()),
         }
     }
 
     /// Whether another writer keeps undoing the resizer's writes.
     pub fn is_contested(&self) -> bool {
-        self.history.contest.is_on()
+        self.history.memory.contest.is_on()
     }
 
-    /// When to decide again if nothing else changes, such as at the end of a timer. If there is a write,
-    /// make it and decide again before relying on this.
+    /// When to decide again if nothing else changes, on the steady clock. If there is a write, make it
+    /// and decide again before relying on this.
     pub fn wake_at(&self) -> Option<Timestamp> {
-        let contest_ends = self.history.contest.ends();
-        self.holds.iter().filter_map(|hold| hold.until()).chain(contest_ends).min()
+        let pin_ends = self.recommendation.pin.and_then(|pin| pin.until);
+        let others = [
+            pin_ends.map(|until| self.now.to_steady(until)),
+            self.history.memory.contest.ends(RULES),
+            self.trial_fails_at(),
+            self.retry_at(),
+        ];
+        self.holds.iter().map(|hold| hold.until()).chain(others).flatten().min()
     }
 
-    /// When a value will change if the cluster stays as it is, as far as can be seen.
+    /// When a value will change if the cluster stays as it is, on the wall clock.
     pub fn next_change(&self) -> Option<Timestamp> {
-        let (mut at, mut history) = (self.wake_at()?, self.history.clone());
+        let (mut steady, mut history) = (self.wake_at()?, self.history.clone());
         for _ in 0..FORECAST_STEPS {
+            let at = self.now.advanced_to(steady);
             let then = self.recommendation.policy.decide(self.observation, Some(history), at);
             if then.write.is_some() {
-                return Some(at);
+                return Some(at.wall);
             }
-            (at, history) = (then.wake_at()?, then.history);
+            (steady, history) = (then.wake_at()?, then.history);
         }
         None
     }
@@ -145,159 +135,158 @@ impl<'a> Decision<'a> {
 
     /// Whether the write ends a wait during which the cluster was larger than it is now.
     pub(super) fn shrinks_part_way(&self) -> bool {
-        let surplus = self.history.surplus.as_ref();
-        self.write.as_ref().is_some_and(|write| write.ends_surplus)
+        let surplus = self.history.memory.surplus.as_ref();
+        let purpose = self.write.as_ref().map(|write| &write.purpose);
+        matches!(purpose, Some(Purpose::Resize(resize)) if resize.ends_surplus)
             && surplus.is_some_and(|surplus| surplus.highest != self.recommendation.recommended())
     }
 
-    /// Once one value is due, all grow together, so that a burst of nodes is one rollout.
-    fn grow(&mut self, now: Timestamp) -> Vec<(Key, Quantity)> {
-        // Adding a limit restricts the container, so like a shrink it waits while the size is in doubt.
-        let doubt = self.doubt();
-        let withheld = |key: &Key, found: Option<Quantity>| {
-            doubt.is_some() && key.field == Field::Limits && found.is_none()
-        };
-        let (left, low): (Vec<_>, Vec<_>) = (self.managed())
-            .filter(|(_, found, amounts)| *found < Some(amounts.recommended))
-            .partition(|(key, found, _)| withheld(key, *found));
-
-        let wait = self.recommendation.policy.grow_after.0;
-        let shortages = low.iter().filter_map(|(key, ..)| self.history.values.get(key)?.short);
-        let due = shortages.map(|shortage| match shortage {
-            Shortage::Since(since) => later(since, wait),
-            Shortage::Urgent => now,
-        });
-        let (raised, timer) = match due.min() {
-            Some(due) if due <= now => (to_recommended(low), None),
-            due => (Vec::new(), due.map(Hold::GrowTimer)),
-        };
-        let doubt = doubt.filter(|_| !left.is_empty()).map(Hold::Doubt);
-        self.holds.extend(timer.into_iter().chain(doubt));
-        raised
-    }
-
-    fn shrink(&mut self, now: Timestamp) -> Vec<(Key, Quantity)> {
-        if !self.managed().any(|(_, found, amounts)| found > Some(amounts.most)) {
-            self.history.surplus = None;
-            return Vec::new();
-        }
-        let recommended = self.recommendation.recommended();
-        let afresh = || Surplus { since: now, highest: recommended.clone() };
-        let running = self.history.surplus.take().map(|Surplus { since, highest }| {
-            let higher = |(key, &amount): (&Key, &Quantity)| {
-                (key.clone(), highest.get(key).map_or(amount, |&high| high.max(amount)))
-            };
-            Surplus { since, highest: recommended.iter().map(higher).collect() }
-        });
-        // A size that is in doubt must not start the shrink timer. A timer that has already started
-        // keeps running.
-        if let Some(doubt) = self.doubt() {
-            self.history.surplus = running;
-            self.holds.push(Hold::Doubt(doubt));
-            return Vec::new();
-        }
-
-        // A timer that ends with nothing to lower starts afresh too.
-        let useful = |surplus: &Surplus| {
-            self.shrink_hold(surplus, now).is_some() || !self.above_highest(surplus).is_empty()
-        };
-        let surplus = running.filter(useful).unwrap_or_else(afresh);
-        let hold = self.shrink_hold(&surplus, now);
-        let lowered = if hold.is_none() { self.above_highest(&surplus) } else { Vec::new() };
-        self.holds.extend(hold);
-        self.history.surplus = Some(surplus);
-        lowered
-    }
-
-    fn shrink_hold(&self, surplus: &Surplus, now: Timestamp) -> Option<Hold> {
-        let due = later(surplus.since, self.recommendation.policy.shrink_after.0);
-        let latest = later(due, LONGEST_WAIT_FOR_A_ROLLOUT);
-        if now < due {
-            return Some(Hold::ShrinkTimer(due));
-        }
-        (self.observation.rolling_out && now < latest).then_some(Hold::Rollout(latest))
-    }
-
-    fn above_highest(&self, surplus: &Surplus) -> Vec<(Key, Quantity)> {
-        let above = |(key, high): &(&Key, &Quantity)| self.found(key) > Some(**high);
-        surplus.highest.iter().filter(above).map(|(key, &high)| (key.clone(), high)).collect()
-    }
-
-    /// This waits for no timer and no rollout: it is how a user takes back a size that fits no node.
-    fn enforce_max(&self) -> Vec<(Key, Quantity)> {
-        let above = self.managed().filter(|(_, found, amounts)| {
-            self.doubt().is_none() && amounts.max.is_some_and(|max| *found > Some(max))
-        });
-        to_recommended(above)
-    }
-
-    fn prepare_write(&self, mut values: Values, ends_surplus: bool) -> Option<Write> {
-        // Never write a limit below its request, which the API server would refuse. A request that is
-        // not changing may be above the amount recommended for its limit.
-        let limits = values.keys().filter(|key| key.field == Field::Limits);
-        let requests: Vec<_> = (limits.map(Key::counterpart))
-            .filter_map(|key| Some((values.get(&key).copied().or(self.found(&key))?, key)))
-            .collect();
-        for (request, key) in requests {
-            values.entry(key.counterpart()).and_modify(|limit| *limit = request.max(*limit));
-        }
-        values.retain(|key, amount| self.found(key) != Some(*amount));
-
-        let grows = values.iter().any(|(key, &amount)| Some(amount) > self.found(key));
-        let direction = if grows { Direction::Up } else { Direction::Down };
-        (!values.is_empty()).then_some(Write { values, direction, ends_surplus })
-    }
-
-    fn yield_to_contest(&mut self, now: Timestamp) {
-        match (&self.write, self.history.contest.pause_ends(now)) {
-            (None, _) => self.history.contest.end_if_calm(now),
-            (Some(write), Some(end)) => {
-                self.holds.insert(0, Hold::Contest(write.direction, end));
-                self.write = None;
-            }
-            (Some(_), None) => {}
-        }
-    }
-
-    fn doubt(&self) -> Option<Doubt> {
-        if self.observation.is_stale {
-            Some(Doubt::Stale)
-        } else if self.recommendation.no_nodes() {
-            Some(Doubt::NoNodes)
-        } else {
-            self.recommendation.unreadable().map(|_| Doubt::Unreadable)
-        }
+    /// Whether a value is what admission made of our write.
+    pub(super) fn is_accepted(&self, key: &Key) -> bool {
+        self.history.admitted(key) == Some(self.found(key))
     }
 
     /// An absent value compares below every amount.
-    fn found(&self, key: &Key) -> Option<Quantity> {
-        self.observation.template.get(key).copied()
+    pub(super) fn found(&self, key: &Key) -> Option<Quantity> {
+        self.observation.workload.effective(key)
     }
 
-    fn managed(&self) -> impl Iterator<Item = Managed<'_>> {
-        self.recommendation.amounts.iter().map(|(key, amounts)| (key, self.found(key), amounts))
-    }
-}
-
-/// A value, what the template holds, and what it should hold.
-type Managed<'a> = (&'a Key, Option<Quantity>, &'a Amounts);
-
-fn to_recommended<'a>(values: impl IntoIterator<Item = Managed<'a>>) -> Vec<(Key, Quantity)> {
-    values.into_iter().map(|(key, _, amounts)| (key.clone(), amounts.recommended)).collect()
-}
-
-fn later(instant: Timestamp, by: SignedDuration) -> Timestamp {
-    instant.checked_add(by).unwrap_or(Timestamp::MAX)
-}
-
-impl Hold {
-    pub(super) fn until(self) -> Option<Timestamp> {
-        match self {
-            Self::Contest(_, until)
-            | Self::GrowTimer(until)
-            | Self::ShrinkTimer(until)
-            | Self::Rollout(until) => Some(until),
-            Self::Doubt(_) => None,
+    fn update_history(&mut self) {
+        let now = self.now.steady;
+        if self.retry_at().is_some_and(|at| at <= now) {
+            self.history.setback = None;
         }
+        let amounts = &self.recommendation.amounts;
+        let held = amounts.iter().filter_map(|(key, it)| Some((key.clone(), self.hold(key, it)?)));
+        self.held = held.collect();
+        let (workload, is_pending) =
+            (self.observation.workload, self.doubt == Some(Doubt::Pending));
+        self.history.observe(&Sighting { workload, amounts, held: &self.held, is_pending }, now);
+        self.history.trial =
+            self.history.trial.take().and_then(|it| it.follow(&self.observation, now));
     }
+
+    /// While a formula cannot be followed, a value stays as we last saw it, whoever cuts it.
+    fn hold(&self, key: &Key, amounts: &Amounts<'_>) -> Option<Quantity> {
+        let last = self.history.memory.values.get(key)?.amount?;
+        let held = if !amounts.is_pinned && self.doubt.is_some_and(Doubt::hides_the_size) {
+            last
+        } else if self.follows_the_formula(amounts) {
+            return None;
+        } else {
+            last.min(amounts.recommended)
+        };
+        Some(self.highest_allowed(key, amounts).map_or(held, |highest| highest.min(held)))
+    }
+
+    fn follows_the_formula(&self, amounts: &Amounts<'_>) -> bool {
+        amounts.block.is_none() && self.history.setback.is_none()
+    }
+
+    pub(super) fn highest_allowed(&self, key: &Key, amounts: &Amounts<'_>) -> Option<Quantity> {
+        let max = amounts.max.filter(|_| !self.history.pinned.contains_key(key));
+        max.into_iter().chain(amounts.highest_possible()).min()
+    }
+
+    fn trial_fails_at(&self) -> Option<Timestamp> {
+        self.history.trial.as_ref()?.fails_at(self.observation.longest_stall)
+    }
+
+    /// Trying again costs a workload its pods, unless the new ones start first.
+    fn retry_at(&self) -> Option<Timestamp> {
+        let setback = self.history.setback.as_ref()?;
+        let is_harmless = self.observation.workload.strategy.starts_new_pod_first;
+        is_harmless.then(|| shift(setback.at, WAIT_AFTER_A_SETBACK))
+    }
+
+    fn take_back(&self) -> Option<Write> {
+        self.trial_fails_at().filter(|&at| at <= self.now.steady)?;
+        let (trial, obstacle) = (self.history.trial.as_ref()?, self.observation.pods?.obstacle?);
+        let differs = |key: &Key| trial.before.get(key) != trial.after.get(key);
+        let (values, tried) = (trial.before.only(differs), trial.after.only(differs));
+        let removals = tried.keys().filter(|key| !values.contains_key(key)).cloned().collect();
+        let cause = format!("with {}, {obstacle}", self.recommendation.policy.list(&tried));
+        Some(self.write_of(values, removals, Purpose::TakeBack(cause)))
+    }
+
+    fn resize(&mut self) -> Option<Write> {
+        let mut values = self.held.only(|key| self.is_below_hold(key));
+        let mut ends_surplus = false;
+        if self.history.setback.is_some() {
+            self.wait_after_setback();
+        } else {
+            for (key, amount) in self.grow() {
+                values.entry(key).and_modify(|held| *held = amount.max(*held)).or_insert(amount);
+            }
+            values.extend(self.above_highest_allowed());
+            let shrunk = self.shrink();
+            ends_surplus = !shrunk.is_empty();
+            values.extend(shrunk);
+        }
+        values.retain(|key, amount| self.found(key) != Some(*amount));
+        for (key, amounts) in self.recommendation.amounts.iter() {
+            // With nothing else to write, a limit is mended only for the sake of a LimitRange's ratio.
+            let may_mend =
+                self.follows_the_formula(amounts) && self.doubt.is_none() && !self.is_accepted(key);
+            if may_mend || holds_pair(&values, key) {
+                pairs::keep_valid(&self.recommendation, key, &mut values);
+            }
+        }
+
+        let now = self.now.steady;
+        if values.is_empty() {
+            self.history.memory.contest.end_if_calm(RULES, now);
+            self.history.unanswered.take_if(|_| !self.observation.is_stale);
+            return None;
+        }
+        let is_pinned = values.keys().any(|key| self.recommendation.amounts[key].is_pinned);
+        let resize = Resize {
+            ends_surplus,
+            restores: self.history.was_cut,
+            recommended: self.recommendation.recommended(),
+            attempt: Attempt::new(&values, &self.observation),
+        };
+        let write = self.write_of(values, Vec::new(), Purpose::Resize(resize));
+        let pause = self.history.memory.contest.pause_ends(RULES, now).filter(|_| !is_pinned);
+        self.holds.splice(..0, pause.map(|end| Hold::Contest(write.direction, end)));
+        pause.is_none().then_some(write)
+    }
+
+    fn is_below_hold(&self, key: &Key) -> bool {
+        self.found(key) < self.held.get(key).copied() && !self.is_accepted(key)
+    }
+
+    fn wait_after_setback(&mut self) {
+        self.history.memory.surplus = None;
+        let outside = self.managed().filter(|(_, found, amounts)| !amounts.admit(*found));
+        let is_low = outside.map(|(_, found, amounts)| found < Some(amounts.needed)).max();
+        let direction = is_low.map(|is_low| if is_low { Direction::Up } else { Direction::Down });
+        self.holds.extend(direction.map(|direction| Hold::Setback(direction, self.retry_at())));
+    }
+
+    fn write_of(&self, values: Values, removals: Vec<Key>, purpose: Purpose) -> Write {
+        let changes = || values.iter().map(|(key, &amount)| Some(amount).cmp(&self.found(key)));
+        let direction =
+            if changes().any(|it| it.is_gt()) { Direction::Up } else { Direction::Down };
+        let lowers = changes().any(|change| change.is_lt()) || !removals.is_empty();
+        Write { values, removals, direction, lowers, purpose }
+    }
+
+    pub(super) fn managed(&self) -> impl Iterator<Item = Managed<'_>> {
+        (self.recommendation.amounts.iter())
+            .filter(|(key, amounts)| amounts.block.is_none() && !self.is_accepted(key))
+            .map(|(key, amounts)| (key, self.found(key), amounts))
+    }
+}
+
+fn doubt(observation: &Observation<'_>, recommendation: &Recommendation<'_>) -> Option<Doubt> {
+    let doubts = [
+        (Doubt::Pending, observation.count == Count::Pending),
+        (Doubt::NoNodes, recommendation.no_nodes()),
+        (Doubt::Unserved, observation.count == Count::Unserved),
+        (Doubt::Uncounted, recommendation.uncounted_input().is_some()),
+        (Doubt::Stale, observation.count == Count::Stale || observation.is_stale),
+        (Doubt::Unreadable, recommendation.unreadable().is_some()),
+    ];
+    doubts.into_iter().find_map(|(doubt, applies)| applies.then_some(doubt))
 }

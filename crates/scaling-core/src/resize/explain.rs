@@ -3,76 +3,188 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Decision, Field, Formula, Key, Policy, Recommendation, Resource,
-    decision::{Doubt, Hold},
-    policy::{Amounts, Bound},
+    Count, Decision, Formula, Holdback, Key, Obstacle, Recommendation, Resource,
+    amounts::{Amounts, Block, Bound, Source},
+    bounds::PERCENT_OF_A_NODE,
+    hold::{Doubt, Hold},
 };
-use crate::{Quantity, explain::amount, now::whole_second_after};
+use crate::{
+    Direction, Quantity,
+    explain::{amount, virtual_nodes},
+    now::whole_second_after,
+};
 
 impl Display for Recommendation<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let values = self.policy.formulas.iter().zip(self.amounts.values());
-        for (index, ((key, formula), amounts)) in values.enumerate() {
+        for (index, (key, amounts)) in self.amounts.iter().enumerate() {
             let separator = if index == 0 { "" } else { ". " };
             write!(f, "{separator}{}: ", self.policy.label(key))?;
-            self.explain_value(f, key, formula, amounts)?;
+            self.explain_value(f, key, amounts)?;
         }
-        Ok(())
+        match virtual_nodes(self.policy.dimensions().iter(), self.size) {
+            Some(note) => write!(f, "; {note}"),
+            None => Ok(()),
+        }
     }
 }
 
 impl Display for Decision<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.recommendation)?;
+        self.explain_amounts(f)?;
+        for key in self.recommendation.amounts.keys().filter(|key| self.is_accepted(key)) {
+            let label = self.recommendation.policy.label(key);
+            match self.found(key) {
+                Some(found) => write!(f, ". Admission set {label} to {found}, which is accepted")?,
+                None => write!(f, ". Admission removed {label}, which is accepted")?,
+            }
+        }
         if self.shrinks_part_way() {
             f.write_str(". Lowering only to the highest amounts recommended during the wait")?;
         }
-        let Some(&hold) = self.holds.first() else { return Ok(()) };
+        if let Some(&hold) = self.holds.first() {
+            self.explain_hold(f, hold)?;
+        }
+        let has_old_pods = self.observation.rolling_out || self.write().is_some();
+        match self.observation.workload.strategy.holdback.filter(|_| has_old_pods) {
+            Some(holdback) => write!(f, ". {holdback}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Display for Holdback {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused => f.write_str("Pods keep their old size while the Deployment is paused"),
+            Self::OnDelete => {
+                f.write_str("Each pod keeps its old size until it is deleted (strategy OnDelete)")
+            }
+            Self::Partition(ordinal) => {
+                write!(f, "Pods below the partition of {ordinal} keep their old size")
+            }
+        }
+    }
+}
+
+impl Display for Obstacle<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(message) => write!(f, "new pods were refused ({message})"),
+            Self::Missing => f.write_str("a new pod was not created (the target's events say why)"),
+            Self::Unschedulable(message) => write!(f, "a new pod found no node ({message})"),
+        }
+    }
+}
+
+impl Decision<'_> {
+    /// Why a value is not resized although it should be, and what to do about it.
+    pub fn blocked(&self) -> Option<String> {
+        let (Some(&Hold::Setback(_, retry_at)), Some(setback)) =
+            (self.holds.first(), &self.history.setback)
+        else {
+            return self.recommendation.blocked();
+        };
+        let retry_at = retry_at.map(|at| whole_second_after(self.now.to_wall(at)));
+        let or_at = retry_at.map(|at| format!(" at {at}, or")).unwrap_or_default();
+        Some(format!(
+            "the resize was taken back: {}. It is tried again{or_at} when the resizer's spec is edited",
+            setback.cause
+        ))
+    }
+
+    fn explain_amounts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let recommendation = &self.recommendation;
+        if self.observation.count != Count::Pending {
+            write!(f, "{recommendation}")?;
+            return match recommendation.uncounted_input() {
+                Some(name) => write!(f, ". Input {name} is not counted yet, so more may be needed"),
+                None => Ok(()),
+            };
+        }
+        f.write_str("the cluster is not counted yet")?;
+        for (key, amounts) in recommendation.amounts.iter().filter(|(_, it)| it.is_pinned) {
+            write!(f, ". {}: ", recommendation.policy.label(key))?;
+            recommendation.explain_pin(f, key, amounts)?;
+        }
+        Ok(())
+    }
+
+    fn explain_hold(&self, f: &mut Formatter<'_>, hold: Hold) -> fmt::Result {
         let policy = self.recommendation.policy;
         let (waiting, cause) = match hold {
+            Hold::Setback(..) => ("resizing", "the last resize was taken back".into()),
             Hold::Contest(..) => ("correcting", "another writer keeps changing the values".into()),
             Hold::GrowTimer(_) => {
                 ("growing", format!("growAfterSeconds {}", policy.grow_after.0.as_secs()))
             }
+            Hold::PoolUpgrade(_) => (
+                "growing",
+                "the values suffice once the cordoned and departing nodes are gone".into(),
+            ),
             Hold::ShrinkTimer(_) => {
                 ("shrinking", format!("shrinkAfterSeconds {}", policy.shrink_after.0.as_secs()))
             }
             Hold::Rollout(_) => ("shrinking", "or until the rollout ends".into()),
-            Hold::Doubt(Doubt::Stale) => ("shrinking", "a watch is stale".into()),
-            Hold::Doubt(Doubt::NoNodes) => ("shrinking", "no node counts".into()),
-            Hold::Doubt(Doubt::Unreadable) => ("shrinking", "a node's CPU cannot be read".into()),
+            Hold::Doubt(Doubt::Pending) => return Ok(()),
+            Hold::Doubt(doubt) => ("shrinking or adding a limit", describe(doubt).into()),
         };
         // With the date, as a wait can take days.
-        match hold.until() {
-            Some(end) => write!(f, ". Not {waiting} until {} ({cause})", whole_second_after(end)),
-            None => write!(f, ". Not {waiting} or adding a limit ({cause})"),
+        match hold.until().map(|end| whole_second_after(self.now.to_wall(end))) {
+            Some(end) => write!(f, ". Not {waiting} until {end} ({cause})"),
+            None => write!(f, ". Not {waiting} ({cause})"),
         }
     }
 }
 
-impl Policy {
-    /// What to call a value: `memory` for a request, or `memory limit`, after the container's name
-    /// if the resizer has several.
-    pub fn label(&self, key: &Key) -> String {
-        let several = self.formulas.keys().any(|other| other.container != key.container);
-        let container = if several { format!("{} ", key.container) } else { String::new() };
-        let limit = if key.field == Field::Limits { " limit" } else { "" };
-        format!("{container}{}{limit}", key.resource.as_str())
+fn describe(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::Pending | Doubt::Uncounted => "the count is not complete",
+        Doubt::NoNodes => "no node counts",
+        Doubt::Unserved => "an input's kind is not served",
+        Doubt::Stale => "a watch is stale",
+        Doubt::Unreadable => "a node's CPU cannot be read",
     }
 }
 
 impl Recommendation<'_> {
+    /// Why a value has to stay as it is, and what to do about it. It quotes no figure that moves with
+    /// each node.
+    pub fn blocked(&self) -> Option<String> {
+        self.amounts.iter().find_map(|(key, amounts)| {
+            let block = amounts.block?;
+            let remedy = match block {
+                Block::Counterpart => return None,
+                Block::NoRoom(Bound { source: Source::LargestNode, .. }) => {
+                    "check the formula's units, give it a max that fits, or set spec.pin"
+                }
+                Block::NoRoom(_) => "raise that, or lower the other containers",
+                Block::Crossed(..) => "change one of the two",
+            };
+            Some(format!(
+                "{} stays as it is, as {}; {remedy}",
+                self.policy.label(key),
+                why(key, block)
+            ))
+        })
+    }
+
     fn explain_value(
         &self,
         f: &mut Formatter<'_>,
         key: &Key,
-        formula: &Formula,
-        amounts: &Amounts,
+        amounts: &Amounts<'_>,
     ) -> fmt::Result {
+        let Some(formula) = self.policy.formulas.get(key) else {
+            return self.explain_pin(f, key, amounts);
+        };
         let plain = key.resource.round_up(formula.unbounded(self.size, 1.0));
         if !formula.terms.is_empty() {
             self.explain_sum(f, key.resource, formula)?;
             f.write_str(" = ")?;
+        }
+        if amounts.is_pinned {
+            write!(f, "{plain}; ")?;
+            return self.explain_pin(f, key, amounts);
         }
         // A constant that is only a `min` has no amount of its own.
         let has_amount = !formula.terms.is_empty() || plain != Quantity::default();
@@ -84,17 +196,15 @@ impl Recommendation<'_> {
         if amounts.recommended != amounts.needed {
             write!(f, "; {} with {headroom}% headroom", amounts.recommended)?;
         }
-        match amounts.bound {
-            None => Ok(()),
-            Some(Bound::Min) => f.write_str(" (raised by min)"),
-            Some(Bound::Max) => f.write_str(" (capped by max)"),
-            Some(Bound::Request) => f.write_str(" (raised to the request)"),
-            Some(Bound::UnmanagedLimit(limit)) => write!(
-                f,
-                " (capped by the container's limits.{} of {limit}, which the resizer does not manage)",
-                key.resource.as_str(),
-            ),
+        explain_bound(f, key, amounts)
+    }
+
+    fn explain_pin(&self, f: &mut Formatter<'_>, key: &Key, amounts: &Amounts<'_>) -> fmt::Result {
+        write!(f, "pinned at {}", amounts.recommended)?;
+        if let Some(until) = self.pin.and_then(|pin| pin.until) {
+            write!(f, " until {}", whole_second_after(until))?;
         }
+        explain_bound(f, key, amounts)
     }
 
     fn explain_sum(
@@ -121,6 +231,54 @@ impl Recommendation<'_> {
             1 => write!(f, "{steps} x {step} ({terms})"),
             _ => write!(f, "{steps} x {step} ({} of {terms})", formula.combine.as_str()),
         }
+    }
+}
+
+fn explain_bound(f: &mut Formatter<'_>, key: &Key, amounts: &Amounts<'_>) -> fmt::Result {
+    match (amounts.block, amounts.moved) {
+        (Some(block), _) => write!(f, " (not set, as {})", why(key, block)),
+        (None, Some((_, Bound { source: Source::Request, .. }))) => {
+            f.write_str(" (raised to the request)")
+        }
+        (None, Some((Direction::Up, bound))) => write!(f, " (raised by {})", name(key, bound)),
+        (None, Some((Direction::Down, bound))) => write!(f, " (capped by {})", name(key, bound)),
+        (None, None) => Ok(()),
+    }
+}
+
+fn why(key: &Key, block: Block<'_>) -> String {
+    match block {
+        Block::Crossed(lower, upper) => format!(
+            "it must be at least {} for {} and at most {} for {}",
+            lower.amount,
+            name(key, lower),
+            upper.amount,
+            name(key, upper)
+        ),
+        Block::NoRoom(room @ Bound { source: Source::LargestNode, .. }) => {
+            format!("the pod's requests would pass {}", name(key, room))
+        }
+        Block::NoRoom(room) => format!("the other containers take all of {}", name(key, room)),
+        Block::Counterpart => "a request and its limit move together".into(),
+    }
+}
+
+fn name(key: &Key, Bound { amount, source }: Bound<'_>) -> String {
+    let resource = key.resource.as_str();
+    match source {
+        Source::Min => "min".into(),
+        Source::Max => "max".into(),
+        Source::Request => "the request".into(),
+        Source::Limit => "the limit".into(),
+        Source::UnmanagedLimit => format!(
+            "the container's limits.{resource} of {amount}, which the resizer does not manage"
+        ),
+        Source::DefaultLimit(range) => format!("the default limit of LimitRange {range}"),
+        Source::RangeMin(range) => format!("the min of LimitRange {range}"),
+        Source::RangeMax(range) => format!("the max of LimitRange {range}"),
+        Source::RangeRatio(range) => format!("the maxLimitRequestRatio of LimitRange {range}"),
+        Source::PodResources(field) => format!("the pod's resources.{}.{resource}", field.as_str()),
+        Source::LargestNode => format!("{PERCENT_OF_A_NODE}% of the largest node"),
     }
 }
 

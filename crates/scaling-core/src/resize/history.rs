@@ -1,17 +1,50 @@
 //! What a resizer remembers between decisions.
 //!
-//! The serialized form is stored in clusters, and every later release must read it.
+//! The serialized form is stored in clusters, and every later release must read it. Earlier releases
+//! read `memory` and refuse it if it has a field that they do not know, so new state goes beside it.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{PerValue, Values, Write, contest::Contest, policy::Amounts};
-use crate::Quantity;
+use super::{
+    Key, PerValue, Values, Workload, Write,
+    amounts::Amounts,
+    rival::{RULES, Rival},
+    trial::{Attempt, Setback, Trial},
+    write::Purpose,
+};
+use crate::{Contest, Quantity, now::shift};
 
-/// A resizer's timers, and the values that it last saw.
+/// A resizer's timers, and the values that it last saw. Its instants are on the steady clock.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    pub(super) memory: Memory,
+    /// The target that all of this is about. Empty if that is not known.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    uid: String,
+    #[serde(default, skip_serializing_if = "Rival::is_unknown")]
+    rival: Rival,
+    /// Whether another writer has cut a value that we have yet to raise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) was_cut: bool,
+    #[serde(default, skip_serializing_if = "is_empty")]
+    admitted: PerValue<Admitted>,
+    /// Amounts that a pin set, for as long as they stand. A `max` does not cut them at once.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub(super) pinned: Values,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) trial: Option<Trial>,
+    /// A write that may have been applied. If it shows, it goes on trial like any other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) unanswered: Option<Attempt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) setback: Option<Setback>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct History {
+pub(super) struct Memory {
     pub(super) values: PerValue<Seen>,
     /// The shrink timer. It runs while any value is above its *most* amount.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,7 +58,7 @@ pub struct History {
 #[serde(deny_unknown_fields)]
 pub(super) struct Seen {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    amount: Option<Quantity>,
+    pub(super) amount: Option<Quantity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) short: Option<Shortage>,
 }
@@ -50,77 +83,216 @@ pub(super) struct Surplus {
     pub(super) highest: Values,
 }
 
+/// What admission made of our write. Writing again would only give the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Admitted {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    amount: Option<Quantity>,
+    /// We accept the amount for as long as this is what we recommend.
+    recommended: Quantity,
+}
+
+/// What a decision has found, for the history to compare with what it remembers.
+pub(super) struct Sighting<'a> {
+    pub(super) workload: &'a Workload,
+    pub(super) amounts: &'a PerValue<Amounts<'a>>,
+    /// Amounts that are kept whatever the formulas give. A cut below one is not taken in.
+    pub(super) held: &'a Values,
+    /// Whether the amounts come from a count that is not finished, and so say nothing of a shortage.
+    pub(super) is_pending: bool,
+}
+
 impl History {
-    /// Remembers a write that has succeeded. Decide again afterwards.
-    pub fn record(&mut self, write: &Write, now: Timestamp) {
-        for (key, &amount) in write.values().iter() {
-            self.values.insert(key.clone(), Seen { amount: Some(amount), short: None });
+    /// Remembers a write that has succeeded, and the workload as the API server stored it. Decide again
+    /// afterwards.
+    pub fn record(&mut self, write: &Write, stored: &Workload, now: Timestamp) {
+        let resize = match &write.purpose {
+            Purpose::Resize(resize) => resize,
+            Purpose::TakeBack(cause) => return self.record_setback(cause, stored, now),
+        };
+        for (key, seen) in self.memory.values.iter_mut() {
+            let (asked, amount) = (write.values.get(key).copied(), stored.effective(key));
+            // Admission may also change a value that we did not write.
+            let is_settable = asked.is_some() || stored.stated(key).is_some();
+            let was_changed = is_settable && amount != asked.or(seen.amount);
+            if let Some(&recommended) = resize.recommended.get(key).filter(|_| was_changed) {
+                self.admitted.insert(key.clone(), Admitted { amount, recommended });
+            }
+            if asked.is_some() || amount != seen.amount {
+                *seen = Seen { amount, short: None };
+            }
         }
-        if write.ends_surplus {
-            self.surplus = None;
+        if resize.ends_surplus {
+            self.memory.surplus = None;
         }
-        self.contest.note_write(now);
+        self.was_cut = false;
+        self.trial = Trial::new(self.trial.take(), &resize.attempt, &stored.values);
+        self.unanswered = None;
+        self.memory.contest.note_write(now);
+    }
+
+    /// Remembers a write that got no clear answer.
+    pub fn note_unanswered(&mut self, write: &Write) {
+        if let Purpose::Resize(resize) = &write.purpose {
+            self.unanswered = Some(resize.attempt.clone());
+        }
     }
 
     /// Whether it is safe to put off saving `later` while this history is the saved one. It is if a new
-    /// leader that starts from this one would never shrink a value sooner. When unsure, this is false.
+    /// leader that starts from this one would never shrink a value sooner, and would repeat no write.
+    /// When unsure, this is false.
     pub fn covers(&self, later: &Self) -> bool {
-        let amounts =
-            |history: &Self| history.values.values().map(|seen| seen.amount).collect::<Vec<_>>();
-        self.values.keys().eq(later.values.keys())
-            && (amounts(self), &self.contest) == (amounts(later), &later.contest)
-            && (self.surplus.is_none() || self.surplus == later.surplus)
+        let without_timers = |history: &Self| {
+            let mut history = history.cautious();
+            history.memory.values.values_mut().for_each(|seen| seen.short = None);
+            history
+        };
+        let stall = |history: &Self| history.trial.as_ref().and_then(|trial| trial.stall);
+        without_timers(self) == without_timers(later)
+            && (self.memory.surplus.is_none() || self.memory.surplus == later.memory.surplus)
+            && (stall(self).is_none() || stall(self) == stall(later))
     }
 
     /// A history that stays safe to fail over to until the pod template changes (see [`Self::covers`]).
-    /// A leader that starts from it restarts both timers.
+    /// A leader that starts from it restarts the timers.
     #[must_use]
     pub fn cautious(&self) -> Self {
-        let mut cautious = Self { surplus: None, ..self.clone() };
-        for seen in cautious.values.values_mut() {
+        let mut cautious = self.clone();
+        cautious.memory.surplus = None;
+        for seen in cautious.memory.values.values_mut() {
             seen.short.take_if(|shortage| matches!(shortage, Shortage::Since(_)));
         }
+        cautious.trial.iter_mut().for_each(|trial| trial.stall = None);
         cautious
     }
 
-    /// Forgets other writers' changes, so that the next correction is made at once.
-    pub fn end_contest(&mut self) {
-        self.contest = Contest::default();
+    /// The same history on a clock that is ahead by so much.
+    #[must_use]
+    pub fn shifted(mut self, by: SignedDuration) -> Self {
+        self.instants().for_each(|at| *at = shift(*at, by));
+        self
     }
 
-    /// Compares the pod template with what was last seen. If a value is new, or someone raised it, the
+    /// Forgets a contest and a resize that was taken back, so that the next write is made at once. An
+    /// edit of the spec may have mended either.
+    pub fn note_edit(&mut self) {
+        (self.memory.contest, self.rival, self.setback) = Default::default();
+    }
+
+    /// A target that was created again has no contest and no timers.
+    pub(super) fn of(history: Option<Self>, workload: &Workload) -> Self {
+        let same = history.filter(|history| history.uid.is_empty() || history.uid == workload.uid);
+        Self { uid: workload.uid.clone(), ..same.unwrap_or_default() }
+    }
+
+    /// The amount that admission made of our write, if that is still accepted.
+    pub(super) fn admitted(&self, key: &Key) -> Option<Option<Quantity>> {
+        self.admitted.get(key).map(|admitted| admitted.amount)
+    }
+
+    /// Compares the workload with what was last seen. If a value is new, or someone raised it, the
     /// shrink timer is reset: that value has not been too high for the whole wait.
-    pub(super) fn observe(&mut self, amounts: &PerValue<Amounts>, found: &Values, now: Timestamp) {
-        self.clamp_to(now);
-        let before = std::mem::take(&mut self.values);
+    pub(super) fn observe(&mut self, sighting: &Sighting<'_>, now: Timestamp) {
+        let Sighting { workload, amounts, held, is_pending } = *sighting;
+        // A wrong clock must not hold a value for ever.
+        self.instants().for_each(|at| *at = now.min(*at));
+        self.admitted.retain(|key, admitted| {
+            let recommended = amounts.get(key).map(|amounts| amounts.recommended);
+            is_pending || recommended == Some(admitted.recommended)
+        });
+        self.pinned.retain(|key, &mut amount| workload.effective(key) == Some(amount));
+        if let Some(attempt) = self.unanswered.take_if(|it| it.shows_in(&workload.values)) {
+            self.trial = Trial::new(self.trial.take(), &attempt, &workload.values);
+        }
+
+        let before = std::mem::take(&mut self.memory.values);
+        let (mut was_overwritten, mut is_short) = (false, false);
         for (key, amounts) in amounts.iter() {
-            let (amount, last) = (found.get(key).copied(), before.get(key));
+            let (amount, last) = (workload.effective(key), before.get(key).copied());
+            let is_accepted = self.admitted(key) == Some(amount);
+            let is_below_hold = amount < held.get(key).copied() && !is_accepted;
             if last.is_none_or(|last| amount > last.amount) {
-                self.surplus = None;
+                self.memory.surplus = None;
             }
-            if !amounts.admit(amount) && last.is_some_and(|last| amount != last.amount) {
-                self.contest.note_overwrite(now);
+            if amounts.is_pinned {
+                self.pinned
+                    .extend(amount.filter(|_| amounts.admit(amount)).map(|it| (key.clone(), it)));
             }
-            let short = match (amount, last) {
-                (Some(enough), _) if enough >= amounts.needed => None,
-                (Some(low), Some(last)) if amount >= last.amount && low >= amounts.min => {
-                    last.short.or(Some(Shortage::Since(now)))
-                }
-                _ => Some(Shortage::Urgent),
+            let seen = match last {
+                Some(last) if is_below_hold => last,
+                _ if is_accepted => Seen { amount, short: None },
+                _ => Seen::now(amount, last, amounts, is_pending && !amounts.is_pinned, now),
             };
-            self.values.insert(key.clone(), Seen { amount, short });
+            let is_low = is_below_hold || seen.short.is_some();
+            if let Some(last) = last.filter(|last| amount != last.amount) {
+                was_overwritten |= is_below_hold || !amounts.admit(amount);
+                self.was_cut |= is_low && amount < last.amount;
+            }
+            is_short |= is_low;
+            self.memory.values.insert(key.clone(), seen);
+        }
+        self.was_cut &= is_short;
+        if was_overwritten {
+            self.note_overwrite(workload.values.only(|key| amounts.contains_key(key)), now);
         }
     }
 
-    /// Restamps whatever lies in the future, so that a wrong clock cannot hold a value for ever.
-    fn clamp_to(&mut self, now: Timestamp) {
-        let shortages = self.values.values_mut().filter_map(|seen| match &mut seen.short {
+    fn note_overwrite(&mut self, theirs: Values, now: Timestamp) {
+        let contest = &mut self.memory.contest;
+        // Before our first write, there is nothing of ours to overwrite.
+        if contest.is_empty() {
+            return;
+        }
+        contest.note_overwrite(RULES, now);
+        let is_new = self.rival.sets_something_new(theirs);
+        let is_paused = contest.pause_ends(RULES, now).is_some();
+        if is_new && is_paused && self.rival.allow_early_correction(now) {
+            contest.end_pause();
+        }
+    }
+
+    fn record_setback(&mut self, cause: &str, stored: &Workload, now: Timestamp) {
+        for (key, seen) in self.memory.values.iter_mut() {
+            *seen = Seen { amount: stored.effective(key), short: Some(Shortage::Urgent) };
+        }
+        self.trial = None;
+        self.setback = Some(Setback { at: now, cause: cause.into() });
+    }
+
+    fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        let Memory { values, surplus, contest } = &mut self.memory;
+        let shortages = values.values_mut().filter_map(|seen| match &mut seen.short {
             Some(Shortage::Since(since)) => Some(since),
             _ => None,
         });
-        let surplus = self.surplus.as_mut().map(|surplus| &mut surplus.since);
-        for instant in shortages.chain(surplus).chain(self.contest.instants()) {
-            *instant = now.min(*instant);
-        }
+        (shortages.chain(surplus.as_mut().map(|surplus| &mut surplus.since)))
+            .chain(contest.instants())
+            .chain(&mut self.rival.early_corrections)
+            .chain(self.trial.iter_mut().flat_map(Trial::instants))
+            .chain(self.setback.as_mut().map(|setback| &mut setback.at))
     }
+}
+
+impl Seen {
+    fn now(
+        amount: Option<Quantity>,
+        last: Option<Self>,
+        amounts: &Amounts<'_>,
+        is_pending: bool,
+        now: Timestamp,
+    ) -> Self {
+        let short = match (amount, last) {
+            (_, last) if is_pending => last.map_or(Some(Shortage::Urgent), |last| last.short),
+            (Some(enough), _) if enough >= amounts.needed => None,
+            (Some(low), Some(last)) if amount >= last.amount && low >= amounts.lowest_allowed() => {
+                last.short.or(Some(Shortage::Since(now)))
+            }
+            _ => Some(Shortage::Urgent),
+        };
+        Self { amount, short }
+    }
+}
+
+fn is_empty<T>(values: &PerValue<T>) -> bool {
+    values.is_empty()
 }

@@ -1,9 +1,9 @@
-//! A resizer's parameters, and the three amounts that they give each value.
+//! A resizer's parameters.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Field, Formula, Key, PerValue, Values};
-use crate::{ClusterSize, Dimension, InvalidValue, LimitReason, Quantity};
+use crate::{Dimension, InvalidValue};
 
 const MAX_HEADROOM: f64 = 4.0;
 
@@ -20,6 +20,17 @@ pub struct Policy {
     pub shrink_after: Delay,
     /// Whether it is normal for no node to count, as with a node pool that scales to zero.
     pub allow_empty: bool,
+    /// Amounts that override the formulas.
+    pub pin: Option<Pin>,
+}
+
+/// Amounts to set at once and keep, whatever the cluster's size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pin {
+    /// They need not have a formula.
+    pub values: Values,
+    /// When the pin ends, if ever.
+    pub until: Option<Timestamp>,
 }
 
 /// A fraction of the cluster's size, from 0 to 4. The default is 0.
@@ -29,40 +40,6 @@ pub struct Headroom(pub(super) f64);
 /// A wait of whole seconds. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Delay(pub(super) SignedDuration);
-
-/// The amounts for a cluster size, before any timer. It displays as its explanation.
-#[derive(Clone, Debug)]
-pub struct Recommendation<'a> {
-    pub(super) policy: &'a Policy,
-    pub(super) size: &'a ClusterSize,
-    pub(super) amounts: PerValue<Amounts>,
-}
-
-/// What one request or limit should be. Anything from `needed` to `most` is left alone, and a resize
-/// sets `recommended`. At 100 nodes and 25% headroom, the three are the formula's amounts for 100, 125
-/// and 156.25 nodes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Amounts {
-    pub(super) needed: Quantity,
-    pub(super) recommended: Quantity,
-    pub(super) most: Quantity,
-    /// The formula's `min`. For a request, it is capped by a limit that the resizer does not manage.
-    pub(super) min: Quantity,
-    /// The formula's `max`, or more where a limit has to make room for its request.
-    pub(super) max: Option<Quantity>,
-    /// The last thing that moved `needed` or `recommended` from what the formula gives.
-    pub(super) bound: Option<Bound>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Bound {
-    Min,
-    Max,
-    /// A managed limit is raised to its request.
-    Request,
-    /// A request is capped by a limit that the resizer does not manage.
-    UnmanagedLimit(Quantity),
-}
 
 impl Policy {
     /// The headroom of a spec that gives none.
@@ -80,6 +57,7 @@ impl Policy {
             grow_after: Delay::from_secs(Self::DEFAULT_GROW_AFTER),
             shrink_after: Delay::from_secs(Self::DEFAULT_SHRINK_AFTER),
             allow_empty: false,
+            pin: None,
         }
     }
 
@@ -100,114 +78,24 @@ impl Policy {
         distinct
     }
 
-    /// `template` holds the target's values, of which only the unmanaged ones matter here. It is
-    /// empty if there is no target.
-    pub fn recommend<'a>(&'a self, size: &'a ClusterSize, template: &Values) -> Recommendation<'a> {
-        let amounts = self.formulas.iter().map(|(key, formula)| {
-            let own = self.amounts(key, formula, size);
-            let other = key.counterpart();
-            let found = template.get(&other).copied();
-            let amounts = match (key.field, self.formulas.get(&other), found) {
-                (Field::Requests, None, Some(limit)) => own.capped_by(limit),
-                (Field::Limits, None, Some(request)) => own.raised_to([request; 3], request),
-                (Field::Limits, Some(request), _) => {
-                    let Amounts { needed, recommended, most, .. } =
-                        self.amounts(&other, request, size);
-                    own.raised_to([needed, recommended, most], found.unwrap_or_default())
-                }
-                _ => own,
-            };
-            (key.clone(), amounts)
-        });
-        Recommendation { policy: self, size, amounts: amounts.collect() }
+    /// The pin, unless it has expired by this time on the wall clock.
+    pub fn pin_at(&self, now: Timestamp) -> Option<&Pin> {
+        self.pin.as_ref().filter(|pin| pin.until.is_none_or(|until| now < until))
     }
 
-    fn amounts(&self, key: &Key, formula: &Formula, size: &ClusterSize) -> Amounts {
-        let round = |amount| key.resource.round_up(amount);
-        let (min, max) = (round(formula.min), formula.max.map(round));
-        let factor = 1.0 + self.headroom.0;
-        let plain = [1.0, factor, factor * factor].map(|f| round(formula.unbounded(size, f)));
-        let [needed, recommended, most] = plain.map(|a| max.map_or(a, |max| a.min(max)).max(min));
-        let bound = (recommended < plain[1]).then_some(Bound::Max);
-        let bound = bound.or((needed > plain[0]).then_some(Bound::Min));
-        Amounts { needed, recommended, most, min, max, bound }
-    }
-}
-
-impl Amounts {
-    pub(super) fn admit(&self, amount: Option<Quantity>) -> bool {
-        amount.is_some_and(|amount| (self.needed..=self.most).contains(&amount))
+    /// What to call a value: `memory` for a request, or `memory limit`, after the container's name
+    /// if the resizer has several.
+    pub fn label(&self, key: &Key) -> String {
+        let several = self.formulas.keys().any(|other| other.container != key.container);
+        let container = if several { format!("{} ", key.container) } else { String::new() };
+        let limit = if key.field == Field::Limits { " limit" } else { "" };
+        format!("{container}{}{limit}", key.resource.as_str())
     }
 
-    fn capped_by(self, limit: Quantity) -> Self {
-        let bound = (self.recommended > limit).then_some(Bound::UnmanagedLimit(limit));
-        let [needed, recommended, most, min] =
-            [self.needed, self.recommended, self.most, self.min].map(|amount| amount.min(limit));
-        Self { needed, recommended, most, min, max: self.max, bound: bound.or(self.bound) }
-    }
-
-    fn raised_to(self, [needed, recommended, most]: [Quantity; 3], request: Quantity) -> Self {
-        let raised = needed > self.needed || recommended > self.recommended;
-        Self {
-            needed: self.needed.max(needed),
-            recommended: self.recommended.max(recommended),
-            most: self.most.max(most),
-            min: self.min,
-            // A limit must be at least its request, even above `max`. Raise `max` to match, or such a
-            // limit would be rewritten each time a node leaves.
-            max: self.max.map(|max| max.max(most).max(request)),
-            bound: raised.then_some(Bound::Request).or(self.bound),
-        }
-    }
-}
-
-impl Recommendation<'_> {
-    /// The amounts for the cluster as it is.
-    pub fn needed(&self) -> Values {
-        self.pick(|amounts| amounts.needed)
-    }
-
-    /// The amounts with headroom. These are what a write sets.
-    pub fn recommended(&self) -> Values {
-        self.pick(|amounts| amounts.recommended)
-    }
-
-    /// The amounts with headroom twice over. Anything higher is lowered in time.
-    pub fn most(&self) -> Values {
-        self.pick(|amounts| amounts.most)
-    }
-
-    /// Whether a value is set, and lies from its needed amount to its most.
-    pub fn fits(&self, key: &Key, values: &Values) -> bool {
-        self.amounts.get(key).is_some_and(|amounts| amounts.admit(values.get(key).copied()))
-    }
-
-    /// The kind of bound that decided an amount, if one did. A maximum is named before a minimum.
-    pub fn limit(&self) -> Option<LimitReason> {
-        let mut bounds = self.amounts.values().filter_map(|amounts| amounts.bound).peekable();
-        bounds.peek()?;
-        let capped = bounds.any(|bound| matches!(bound, Bound::Max | Bound::UnmanagedLimit(_)));
-        Some(if capped { LimitReason::Maximum } else { LimitReason::Minimum })
-    }
-
-    /// Whether no node counts although the spec expects some. The cause is more often an outdated label
-    /// in a selector than an empty node pool.
-    pub fn no_nodes(&self) -> bool {
-        let reads_nodes = |dimension| matches!(dimension, Dimension::Nodes | Dimension::Cores);
-        self.size.nodes == 0
-            && !self.policy.allow_empty
-            && self.policy.dimensions().into_iter().any(reads_nodes)
-    }
-
-    /// Node and resource of a figure that a formula needs and that could not be read.
-    pub fn unreadable(&self) -> Option<&(String, String)> {
-        self.size.unreadable.iter().find(|(_, resource)| {
-            self.policy.dimensions().iter().any(|d| d.resource() == Some(resource))
-        })
-    }
-
-    fn pick(&self, amount: impl Fn(&Amounts) -> Quantity) -> Values {
-        self.amounts.iter().map(|(key, amounts)| (key.clone(), amount(amounts))).collect()
+    /// As `cpu 103m, memory 535Mi`.
+    pub fn list(&self, values: &Values) -> String {
+        let values = values.iter().map(|(key, amount)| format!("{} {amount}", self.label(key)));
+        values.collect::<Vec<_>>().join(", ")
     }
 }
 

@@ -1,7 +1,7 @@
 //! The requests and limits of a pod's containers.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, btree_map},
     ops::{Deref, DerefMut},
 };
 
@@ -89,13 +89,64 @@ impl Resource {
 
     /// To a whole millicore or byte. The API server would round anything finer, or warn of it.
     pub(super) fn round_up(self, amount: Quantity) -> Quantity {
-        amount.next_multiple_of(if self == Self::Cpu { Quantity::MILLI } else { Quantity::ONE })
+        amount.next_multiple_of(self.unit())
+    }
+
+    pub(super) fn round_down(self, amount: Quantity) -> Quantity {
+        floor_to(amount.nanos, self.unit())
+    }
+
+    /// Rounded down to a whole millicore or mebibyte, as people will read it.
+    pub(super) fn percent_of(self, amount: Quantity, percent: u8) -> Quantity {
+        let unit = if self == Self::Cpu { Quantity::MILLI } else { Quantity::ONE.times(1 << 20) };
+        floor_to(amount.nanos / 100 * u128::from(percent), unit)
+    }
+
+    /// The lowest request that `limit` is at most `ratio` times.
+    pub(super) fn least_request(self, limit: Quantity, ratio: Quantity) -> Quantity {
+        let nanos = limit.nanos.saturating_mul(1000).div_ceil(thousandths(ratio));
+        self.round_up(Quantity { nanos })
+    }
+
+    /// The highest limit that is at most `ratio` times `request`.
+    pub(super) fn greatest_limit(self, request: Quantity, ratio: Quantity) -> Quantity {
+        floor_to(request.nanos.saturating_mul(thousandths(ratio)) / 1000, self.unit())
+    }
+
+    fn unit(self) -> Quantity {
+        if self == Self::Cpu { Quantity::MILLI } else { Quantity::ONE }
+    }
+}
+
+fn floor_to(nanos: u128, unit: Quantity) -> Quantity {
+    Quantity { nanos: nanos - nanos % unit.nanos }
+}
+
+/// Kubernetes compares ratios in thousandths, and allows none below 1.
+fn thousandths(ratio: Quantity) -> u128 {
+    (ratio.nanos / Quantity::MILLI.nanos).max(1000)
+}
+
+impl<T: Clone> PerValue<T> {
+    /// The entries whose key passes a test.
+    pub fn only(&self, is_wanted: impl Fn(&Key) -> bool) -> Self {
+        let wanted = self.iter().filter(|(key, _)| is_wanted(key));
+        wanted.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 }
 
 impl<T> Default for PerValue<T> {
     fn default() -> Self {
         Self(BTreeMap::new())
+    }
+}
+
+impl<T> IntoIterator for PerValue<T> {
+    type Item = (Key, T);
+    type IntoIter = btree_map::IntoIter<Key, T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 

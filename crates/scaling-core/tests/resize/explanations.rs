@@ -1,6 +1,9 @@
 //! The text of `status.explanation`.
 
-use scaling_core::{Combine, Dimension, Term, resize::Formula};
+use scaling_core::{
+    Combine, Dimension, Term,
+    resize::{Formula, Holdback},
+};
 
 use crate::resizer::{DAY, Resizer, between, memory, per_node, quantity};
 
@@ -83,4 +86,23 @@ fn a_shrink_that_stops_above_the_recommendation_says_why() {
         "memory: 35Mi + 10 nodes x 4Mi = 75Mi needed; 87Mi with 25% headroom. \
          Lowering only to the highest amounts recommended during the wait"
     );
+}
+
+#[test]
+fn a_setting_that_leaves_pods_at_their_old_size_is_named_while_it_does() {
+    for (holdback, text) in [
+        (Holdback::Paused, ". Pods keep their old size while the Deployment is paused"),
+        (
+            Holdback::OnDelete,
+            ". Each pod keeps its old size until it is deleted (strategy OnDelete)",
+        ),
+        (Holdback::Partition(2), ". Pods below the partition of 2 keep their old size"),
+    ] {
+        let mut resizer = Resizer::at_rest();
+        let plain = resizer.decide().to_string();
+        resizer.workload.strategy.holdback = Some(holdback);
+        assert_eq!(resizer.decide().to_string(), plain);
+        resizer.rolling_out = true;
+        assert_eq!(resizer.decide().to_string(), plain + text);
+    }
 }

@@ -2,7 +2,9 @@
 //! settings.
 #![expect(clippy::unwrap_used, reason = "a failed set-up fails the test")]
 
+mod census;
 mod explanations;
 mod properties;
 mod resizer;
+mod runnable;
 mod stories;

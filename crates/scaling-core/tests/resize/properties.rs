@@ -45,7 +45,7 @@ struct Moment {
     contested: bool,
 }
 
-fn amount() -> impl Strategy<Value = Quantity> {
+pub(crate) fn amount() -> impl Strategy<Value = Quantity> {
     (1..400u32).prop_map(|units| quantity(&units.to_string()))
 }
 
@@ -53,7 +53,7 @@ fn any_key() -> impl Strategy<Value = Key> {
     select(NAMES).prop_map(key)
 }
 
-fn formula(with_max: bool) -> impl Strategy<Value = Formula> {
+pub(crate) fn formula(with_max: bool) -> impl Strategy<Value = Formula> {
     (0..50u32, 1..5u32, option::of(amount()), option::of(amount())).prop_map(
         move |(base, step, min, max)| {
             let min = min.unwrap_or_default();
@@ -107,12 +107,12 @@ fn apply(resizer: &mut Resizer, event: &Event) {
         Event::RollingOut(rolling_out) => resizer.rolling_out = *rolling_out,
         Event::Restart => _ = resizer.restart(),
         Event::Edit(key, amount) => {
-            let mut edited = resizer.template.clone();
+            let mut edited = resizer.workload.values.clone();
             edited.remove(key);
             edited.extend(amount.map(|amount| (key.clone(), amount)));
             // The API server refuses any other edit.
             if is_valid(&edited) {
-                resizer.template = edited;
+                resizer.workload.values = edited;
             }
         }
     }
@@ -125,13 +125,13 @@ impl Scenario {
         for (event, seconds) in &self.events {
             apply(&mut resizer, event);
             for _ in 0..*seconds {
-                let before = resizer.template.clone();
+                let before = resizer.effective();
                 resizer.settle();
                 let decision = resizer.decide();
                 let amounts = decision.recommendation();
                 moments.push(Moment {
                     before,
-                    after: resizer.template.clone(),
+                    after: resizer.effective(),
                     needed: amounts.needed(),
                     recommended: amounts.recommended(),
                     most: amounts.most(),
@@ -158,7 +158,7 @@ impl Moment {
 }
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override these, for a longer search.
-fn seeded() -> Config {
+pub(crate) fn seeded() -> Config {
     let fixed = Config { cases: 128, rng_seed: RngSeed::Fixed(1), ..Config::default() };
     Config { failure_persistence: None, ..fixed }
 }
@@ -181,7 +181,8 @@ proptest! {
     fn no_shrink_is_early_or_too_deep(scenario in scenario(false)) {
         let (_, moments) = scenario.play();
         for (second, moment) in moments.iter().enumerate() {
-            for (key, to) in moment.after.iter().filter(|(k, to)| moment.before.get(k) > Some(to)) {
+            let managed = moment.after.iter().filter(|(key, _)| moment.needed.contains_key(key));
+            for (key, to) in managed.filter(|(key, to)| moment.before.get(key) > Some(to)) {
                 prop_assert!(!moment.doubtful);
                 let start = second.checked_sub(scenario.shrink_after as usize);
                 let wait = &moments[start.expect("the wait began before the start")..=second];
@@ -215,7 +216,7 @@ proptest! {
         let decision = resizer.decide();
         let (needed, most) = (decision.recommendation().needed(), decision.recommendation().most());
         for key in needed.keys() {
-            prop_assert!((needed[key]..=most[key]).contains(&resizer.template[key]), "{key:?}");
+            prop_assert!((needed[key]..=most[key]).contains(&resizer.effective()[key]), "{key:?}");
         }
     }
 

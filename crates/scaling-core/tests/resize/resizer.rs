@@ -2,8 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 use scaling_core::{
-    ClusterSize, Dimension, Quantity, Term,
-    resize::{Decision, Field, Formula, History, Key, Observation, Policy, Resource, Values},
+    ClusterSize, Dimension, Now, Quantity, Term,
+    resize::{
+        Count, Decision, Field, Formula, History, Key, Observation, PerResource, Pin, Pods, Policy,
+        Resource, Values, Workload,
+    },
 };
 
 pub(crate) const HOUR: i64 = 3600;
@@ -13,12 +16,18 @@ pub(crate) const DAY: i64 = 24 * HOUR;
 pub(crate) struct Resizer {
     pub(crate) policy: Policy,
     pub(crate) size: ClusterSize,
-    pub(crate) template: Values,
+    pub(crate) count: Count,
+    pub(crate) workload: Workload,
     pub(crate) stale: bool,
     pub(crate) rolling_out: bool,
+    pub(crate) pods: Option<Pods<'static>>,
+    /// What becomes of the template's values after each of our writes.
+    pub(crate) admission: fn(&mut Values),
     pub(crate) history: Option<History>,
     /// Seconds since the start.
     pub(crate) clock: i64,
+    /// Seconds by which the wall clock is ahead.
+    pub(crate) wall_offset: i64,
     /// When each write was made, and its values.
     pub(crate) writes: Vec<(i64, Values)>,
 }
@@ -32,6 +41,18 @@ pub(crate) fn key(name: &str) -> Key {
 
 pub(crate) fn quantity(text: &str) -> Quantity {
     text.parse().unwrap()
+}
+
+pub(crate) fn values(amounts: &[(&str, &str)]) -> Values {
+    amounts.iter().map(|(name, amount)| (key(name), quantity(amount))).collect()
+}
+
+pub(crate) fn of_memory(amount: &str) -> PerResource {
+    [(Resource::Memory, quantity(amount))].into()
+}
+
+pub(crate) fn constant(amount: &str) -> Formula {
+    Formula::new(quantity(amount), Quantity::default(), Vec::new()).unwrap()
 }
 
 pub(crate) fn per_node(base: &str, step: &str) -> Formula {
@@ -57,11 +78,15 @@ impl Resizer {
         Self {
             policy: Policy::new(formulas.iter().map(|(name, f)| (key(name), f.clone())).collect()),
             size: ClusterSize::new(100, 400),
-            template: template.iter().map(|(name, amount)| (key(name), quantity(amount))).collect(),
+            count: Count::Current,
+            workload: values(template).into(),
             stale: false,
             rolling_out: false,
+            pods: None,
+            admission: |_| {},
             history: None,
             clock: 0,
+            wall_offset: 0,
             writes: Vec::new(),
         }
     }
@@ -74,9 +99,11 @@ impl Resizer {
     }
 
     pub(crate) fn decide(&self) -> Decision<'_> {
-        let mut observation = Observation::new(&self.size, &self.template);
-        (observation.is_stale, observation.rolling_out) = (self.stale, self.rolling_out);
-        self.policy.decide(observation, self.history.clone(), instant(self.clock))
+        let Self { count, stale: is_stale, rolling_out, pods, .. } = *self;
+        let at_rest = Observation::new(&self.size, &self.workload);
+        let observation = Observation { count, is_stale, rolling_out, pods, ..at_rest };
+        let now = Now { steady: instant(self.clock), wall: instant(self.clock + self.wall_offset) };
+        self.policy.decide(observation, self.history.clone(), now)
     }
 
     /// Decides and writes until nothing is left to write. Returns when to wake.
@@ -89,8 +116,9 @@ impl Resizer {
             let Some(write) = write else {
                 return wake_at.map(|at| at.duration_since(instant(0)).as_secs());
             };
-            history.record(&write, instant(self.clock));
-            self.template.append(&mut write.values().clone());
+            write.apply_to(&mut self.workload.values);
+            (self.admission)(&mut self.workload.values);
+            history.record(&write, &self.workload, instant(self.clock));
             self.writes.push((self.clock, write.values().clone()));
         }
         panic!("the writes do not end: {self:#?}");
@@ -108,14 +136,46 @@ impl Resizer {
     }
 
     pub(crate) fn nodes(&mut self, nodes: u64) -> &mut Self {
-        self.size = ClusterSize::new(nodes, 4 * nodes);
+        (self.size.nodes, self.size.cores) = (nodes, 4 * nodes);
         self
     }
 
     /// Another writer sets a value.
     pub(crate) fn edit(&mut self, name: &str, amount: &str) -> &mut Self {
-        self.template.insert(key(name), quantity(amount));
+        self.workload.values.insert(key(name), quantity(amount));
         self
+    }
+
+    /// Another writer removes a value.
+    pub(crate) fn remove(&mut self, name: &str) -> &mut Self {
+        self.workload.values.remove(&key(name));
+        self
+    }
+
+    /// `until` is a second on the wall clock.
+    pub(crate) fn pin(&mut self, amounts: &[(&str, &str)], until: Option<i64>) -> &mut Self {
+        self.policy.pin = Some(Pin { values: values(amounts), until: until.map(instant) });
+        self
+    }
+
+    /// The values that a new pod gets.
+    pub(crate) fn effective(&self) -> Values {
+        let stated = self.workload.values.keys().chain(self.policy.formulas.keys());
+        let keys = stated.flat_map(|key| {
+            [Field::Requests, Field::Limits].map(|field| Key { field, ..key.clone() })
+        });
+        keys.filter_map(|key| self.workload.effective(&key).map(|amount| (key, amount))).collect()
+    }
+
+    /// The floors, as `memory 435Mi`.
+    pub(crate) fn floors(&self) -> String {
+        self.policy.list(&self.decide().floors())
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_says(&self, text: &str) {
+        let explanation = self.decide().to_string();
+        assert!(explanation.contains(text), "{explanation}");
     }
 
     /// The history goes through its stored form.
@@ -126,10 +186,7 @@ impl Resizer {
 
     /// Each write so far, as `30: memory 667Mi`.
     pub(crate) fn log(&self) -> Vec<String> {
-        let line = |(at, values): &(i64, Values)| {
-            let values = values.iter().map(|(key, to)| format!("{} {to}", self.policy.label(key)));
-            format!("{at}: {}", values.collect::<Vec<_>>().join(", "))
-        };
+        let line = |(at, values): &(i64, Values)| format!("{at}: {}", self.policy.list(values));
         self.writes.iter().map(line).collect()
     }
 }

@@ -1,11 +1,16 @@
 //! One story for each rule.
 
+mod admission;
 mod bounds;
+mod doubt;
+mod going_back;
 mod growing;
 mod other_writers;
+mod pin;
+mod runnable;
 mod shrinking;
 
-use crate::resizer::{DAY, HOUR, Resizer};
+use crate::resizer::{DAY, HOUR, Resizer, instant};
 
 const NOTHING: [&str; 0] = [];
 
@@ -44,4 +49,14 @@ fn a_timer_from_the_future_starts_again_now() {
     resizer.nodes(50).settle();
     resizer.clock = 0;
     assert_eq!(resizer.wait(2 * DAY).log(), ["86400: memory 287Mi"]);
+}
+
+#[test]
+fn setting_the_wall_clock_neither_ends_a_wait_nor_prolongs_it() {
+    for step in [-2 * DAY, 2 * DAY] {
+        let mut resizer = Resizer::at_rest();
+        resizer.nodes(50).wait(HOUR).wall_offset = step;
+        assert_eq!(resizer.decide().next_change(), Some(instant(DAY + step)));
+        assert_eq!(resizer.wait(7 * DAY).log(), ["86400: memory 287Mi"]);
+    }
 }

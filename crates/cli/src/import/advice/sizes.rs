@@ -9,7 +9,7 @@ use kube::api::ApiResource;
 use proportional_scaler_api::{NodeObject, resizer};
 use scaling_core::{
     Census, ClusterSize, Quantity,
-    resize::{Key, Values},
+    resize::{Key, Workload},
 };
 use serde_json::Value;
 
@@ -102,7 +102,7 @@ fn compare_values(
     workload: &Value,
     is_rollout: bool,
 ) -> Kept {
-    let amounts = spec.policy.recommend(size, &Values::default());
+    let amounts = spec.policy.recommend(size, Workload::none(), Timestamp::UNIX_EPOCH);
     let (needed, recommended, most) = (amounts.needed(), amounts.recommended(), amounts.most());
     let mut kept = Kept::default();
     for key @ Key { container, field, resource } in setup.formulas.keys() {

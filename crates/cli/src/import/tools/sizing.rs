@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::bail;
+use jiff::Timestamp;
 use scaling_core::{
     ClusterSize, Dimension, Quantity,
-    resize::{self, Key, Policy, Values},
+    resize::{self, Key, Policy, Workload},
 };
 
 use crate::import::read::{slips::refuse_template, target::Target};
@@ -49,7 +50,9 @@ pub(crate) fn set_minimum(formulas: &mut Formulas, steps: u64) -> anyhow::Result
         let each_node = vec![scaling_core::Term::new(Dimension::Nodes, 1.0)?];
         let plain = resize::Formula::new(formula.base.quantity, formula.step.quantity, each_node)?;
         let policy = Policy::new([(key.clone(), plain)].into_iter().collect());
-        let needed = policy.recommend(&ClusterSize::new(steps, 0), &Values::default()).needed();
+        let needed = policy
+            .recommend(&ClusterSize::new(steps, 0), Workload::none(), Timestamp::UNIX_EPOCH)
+            .needed();
         formula.min = needed[key].into();
     }
     Ok(())

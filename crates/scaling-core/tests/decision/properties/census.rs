@@ -81,6 +81,7 @@ fn filter() -> impl Strategy<Value = NodeFilter> {
                 placement: placement
                     .map(|(selector, tolerations)| Placement { selector, tolerations }),
                 zone_label: zone_label.map(String::from),
+                for_resizing: false,
             }
         },
     )

@@ -21,18 +21,27 @@ fn a_value_outside_min_or_max_moves_at_once_even_during_a_rollout() {
 }
 
 #[test]
-fn a_max_cuts_nothing_on_a_doubtful_size() {
+fn a_value_above_max_goes_to_max_at_once_and_shrinks_from_there_as_usual() {
+    let capped = between(memory(), "0", "1Gi");
+    let mut resizer = Resizer::new(&[("memory", capped)], &[("memory", "535Mi")]);
+    resizer.wait(0).edit("memory", "2Gi").wait(7 * DAY);
+    assert_eq!(resizer.log(), ["0: memory 1Gi", "86400: memory 535Mi"]);
+}
+
+#[test]
+fn a_max_needs_no_size_but_a_current_view_of_the_target() {
     let capped = between(memory(), "0", "600Mi");
     let mut resizer = Resizer::new(&[("memory", capped)], &[("memory", "1Gi")]);
-    resizer.nodes(0).wait(HOUR).nodes(100).stale = true;
+    resizer.nodes(0).stale = true;
     resizer.wait(HOUR).stale = false;
-    assert_eq!(resizer.wait(0).log(), ["7200: memory 535Mi"]);
+    assert_eq!(resizer.wait(0).log(), ["3600: memory 600Mi"]);
 }
 
 #[test]
 fn an_unmanaged_limit_caps_the_request_even_below_its_min() {
     let formula = between(memory(), "400Mi", "1Gi");
-    let mut resizer = Resizer::new(&[("memory", formula)], &[("memory limit", "300Mi")]);
+    let mut resizer = Resizer::new(&[("memory", formula)], &[("memory", "1Mi")]);
+    resizer.edit("memory limit", "300Mi");
     assert_eq!(resizer.wait(DAY).nodes(500).wait(DAY).log(), ["0: memory 300Mi"]);
     assert_eq!(resizer.decide().limit(), Some(LimitReason::Maximum));
 }

@@ -1,4 +1,4 @@
-use scaling_core::{Direction, LimitReason};
+use scaling_core::{Direction, Leaving, LimitReason};
 
 use super::NOTHING;
 use crate::resizer::{DAY, HOUR, Resizer, instant, memory, per_node};
@@ -81,4 +81,35 @@ fn no_limit_is_added_on_a_doubtful_size() {
     stale.stale = true;
     stale.wait(HOUR).stale = false;
     assert_eq!(stale.wait(HOUR).log(), ["3600: memory limit 1070Mi"]);
+}
+
+/// 100 new nodes have joined the 100 old ones, which are cordoned.
+fn upgrading(resizer: &mut Resizer) -> &mut Resizer {
+    resizer.wait(0).size.leaving = Leaving { nodes: 100, cores: 400 };
+    resizer.nodes(200)
+}
+
+#[test]
+fn a_pool_upgrade_causes_no_rollout() {
+    let mut resizer = Resizer::at_rest();
+    upgrading(&mut resizer).wait(HOUR - 1).assert_says("Not growing until 2027-01-04T13:00:00Z");
+    assert_eq!(resizer.decide().limit(), Some(LimitReason::ScaleUpStabilized));
+    resizer.size.leaving = Leaving::default();
+    assert_eq!(resizer.nodes(100).wait(7 * DAY).log(), NOTHING);
+}
+
+#[test]
+fn growth_waits_an_hour_at_most_for_a_pool_upgrade_and_only_if_that_explains_it() {
+    assert_eq!(upgrading(&mut Resizer::at_rest()).wait(DAY).log(), ["3600: memory 1035Mi"]);
+    let mut also_growing = Resizer::at_rest();
+    assert_eq!(upgrading(&mut also_growing).nodes(226).wait(DAY).log(), ["30: memory 1167Mi"]);
+}
+
+#[test]
+fn a_memory_limit_does_not_wait_for_a_pool_upgrade_and_then_no_value_does() {
+    let mut resizer = Resizer::new(
+        &[("cpu", per_node("0", "1m")), ("memory limit", memory())],
+        &[("cpu", "125m"), ("memory", "1Mi"), ("memory limit", "535Mi")],
+    );
+    assert_eq!(upgrading(&mut resizer).wait(DAY).log(), ["30: cpu 250m, memory limit 1035Mi"]);
 }

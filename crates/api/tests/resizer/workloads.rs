@@ -1,0 +1,70 @@
+//! Reading workloads and LimitRanges, as the API server gives them.
+
+use proportional_scaler_api::resizer::{LimitRangeObject, WorkloadKind, WorkloadObject};
+use scaling_core::resize::{Field, Holdback, Key, LimitRange, Resource, Role, Workload};
+
+fn workload(kind: WorkloadKind, spec: &str) -> Workload {
+    serde_saphyr::from_str::<WorkloadObject>(&format!("spec: {spec}")).unwrap().workload(kind)
+}
+
+#[test]
+fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
+    use WorkloadKind::{DaemonSet, Deployment, StatefulSet};
+
+    let rolling = |field: &str, settings: &str| {
+        format!("{{{field}: {{type: RollingUpdate, rollingUpdate: {{{settings}}}}}}}")
+    };
+    for (kind, spec, surges, holdback) in [
+        (Deployment, rolling("strategy", "maxSurge: 25%"), true, None),
+        (Deployment, rolling("strategy", "maxSurge: 0%"), false, None),
+        (Deployment, rolling("strategy", "maxSurge: 0"), false, None),
+        (
+            Deployment,
+            "{strategy: {type: Recreate}, paused: true}".into(),
+            false,
+            Some(Holdback::Paused),
+        ),
+        (DaemonSet, rolling("updateStrategy", "maxSurge: 1"), true, None),
+        (DaemonSet, "{updateStrategy: {type: OnDelete}}".into(), false, Some(Holdback::OnDelete)),
+        (StatefulSet, rolling("updateStrategy", "partition: 0"), false, None),
+        (
+            StatefulSet,
+            rolling("updateStrategy", "partition: 2"),
+            false,
+            Some(Holdback::Partition(2)),
+        ),
+    ] {
+        let strategy = workload(kind, &spec).strategy;
+        assert_eq!(
+            (strategy.starts_new_pod_first, strategy.holdback),
+            (surges, holdback),
+            "{spec}"
+        );
+    }
+}
+
+#[test]
+fn a_template_gives_its_containers_and_the_values_that_a_pod_gets() {
+    let mut workload = workload(
+        WorkloadKind::Deployment,
+        "{template: {spec: {
+            resources: {limits: {cpu: '2'}},
+            initContainers: [{name: setup}, {name: mesh, restartPolicy: Always}],
+            containers: [{name: app, resources: {limits: {memory: 2Gi, nvidia.com/gpu: '1'}}}]}}}",
+    );
+    let roles = workload.containers.iter().map(|container| container.role);
+    assert_eq!(roles.collect::<Vec<_>>(), [Role::App, Role::Init, Role::Sidecar]);
+    assert_eq!(workload.pod_resources.limits[&Resource::Cpu].to_string(), "2");
+
+    let range = "spec: {limits: [
+        {type: PersistentVolumeClaim, max: {storage: 1Ti}},
+        {type: Pod, max: {memory: 8Gi}},
+        {type: Container, default: {memory: 1Gi}, defaultRequest: {memory: 64Mi}}]}";
+    let range = LimitRange::from(serde_saphyr::from_str::<LimitRangeObject>(range).unwrap());
+    assert_eq!(range.pod.max[&Resource::Memory].to_string(), "8Gi");
+    workload.limit_ranges.push(range);
+    let memory =
+        |name, field| workload.effective(&Key::new(name, field, Resource::Memory)).unwrap();
+    let found = [("app", Field::Requests), ("mesh", Field::Requests), ("mesh", Field::Limits)];
+    assert_eq!(found.map(|(name, field)| memory(name, field).to_string()), ["2Gi", "64Mi", "1Gi"]);
+}

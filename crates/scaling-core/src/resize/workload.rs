@@ -1,0 +1,162 @@
+//! The target: its pod template, what Kubernetes adds to that, and how it replaces its pods.
+
+use std::sync::LazyLock;
+
+use super::{Field, Key, LimitRange, PerResource, Resource, Values};
+use crate::Quantity;
+
+/// What a resizer knows of its target.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Workload {
+    /// Tells a target that was created again from the one before it.
+    pub uid: String,
+    /// The values that the pod template states, managed or not.
+    pub values: Values,
+    /// The template's containers, in its order.
+    pub containers: Vec<Container>,
+    /// The template's pod-level `resources`.
+    pub pod_resources: PodResources,
+    /// The LimitRanges of the namespace.
+    pub limit_ranges: Vec<LimitRange>,
+    /// How a new template reaches the pods.
+    pub strategy: Strategy,
+}
+
+/// A container of the pod template.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    /// Its name.
+    pub name: String,
+    /// When it runs.
+    pub role: Role,
+}
+
+/// When a container runs, which decides what it shares the pod with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It is under `containers`.
+    App,
+    /// An init container that runs to its end before the next one starts.
+    Init,
+    /// An init container that keeps running.
+    Sidecar,
+}
+
+/// The budget that a pod's containers share.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PodResources {
+    /// The containers' requests may add up to these.
+    pub requests: PerResource,
+    /// No container's limit may be higher.
+    pub limits: PerResource,
+}
+
+/// A workload's update strategy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Strategy {
+    /// Whether a rollout starts a new pod without waiting for an old one to stop.
+    pub starts_new_pod_first: bool,
+    /// Whether each pod has to run on a given node, as a DaemonSet's does.
+    pub is_per_node: bool,
+    /// What keeps pods from being replaced, if anything does.
+    pub holdback: Option<Holdback>,
+}
+
+/// A setting that leaves running pods at their old size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holdback {
+    /// The Deployment is paused.
+    Paused,
+    /// Pods are replaced only when someone deletes them.
+    OnDelete,
+    /// A StatefulSet's pods below this ordinal are not replaced.
+    Partition(u32),
+}
+
+impl Workload {
+    /// Stands in for a target that is not known. It has no value, and sets no bound.
+    pub fn none() -> &'static Self {
+        static NONE: LazyLock<Workload> = LazyLock::new(Workload::default);
+        &NONE
+    }
+
+    /// The value that a new pod gets. Kubernetes takes an absent request from the limit, and
+    /// whatever is still absent from a LimitRange.
+    pub fn effective(&self, key: &Key) -> Option<Quantity> {
+        let limit = || self.stated(&key.counterpart()).filter(|_| key.field == Field::Requests);
+        self.stated(key).or_else(limit).or_else(|| Some(self.default_for(key)?.0))
+    }
+
+    pub(super) fn stated(&self, key: &Key) -> Option<Quantity> {
+        self.values.get(key).copied()
+    }
+
+    /// With the name of its LimitRange. Kubernetes may pick any of several, so this is the lowest.
+    pub(super) fn default_for(&self, key: &Key) -> Option<(Quantity, &str)> {
+        match key.field {
+            Field::Requests => self.lowest(key.resource, |range| &range.default_request),
+            Field::Limits => self.lowest(key.resource, |range| &range.default_limit),
+        }
+    }
+
+    /// The tightest `maxLimitRequestRatio`, with the name of its LimitRange. A pod's ratio is a
+    /// container's only if there is no other.
+    pub(super) fn ratio(&self, resource: Resource) -> Option<(Quantity, &str)> {
+        let of_pod = self.lowest(resource, |range| &range.pod.ratio);
+        let of_container = self.lowest(resource, |range| &range.container.ratio);
+        of_container.into_iter().chain(of_pod.filter(|_| self.containers.len() <= 1)).min()
+    }
+
+    /// The lowest amount that any LimitRange has in one of its fields, with that range's name.
+    pub(super) fn lowest(
+        &self,
+        resource: Resource,
+        field: fn(&LimitRange) -> &PerResource,
+    ) -> Option<(Quantity, &str)> {
+        self.in_ranges(resource, field).min()
+    }
+
+    pub(super) fn highest(
+        &self,
+        resource: Resource,
+        field: fn(&LimitRange) -> &PerResource,
+    ) -> Option<(Quantity, &str)> {
+        self.in_ranges(resource, field).max()
+    }
+
+    /// What the containers that run at the same time as `key`'s take of the same field and resource.
+    /// Those in `planned` count with that amount.
+    pub(super) fn beside(&self, key: &Key, planned: &Values) -> Quantity {
+        let others = |role| {
+            let others = self.containers.iter();
+            others.filter(move |it| it.role == role && it.name != key.container).filter_map(|it| {
+                let key = Key::new(&it.name, key.field, key.resource);
+                planned.get(&key).copied().or_else(|| self.effective(&key))
+            })
+        };
+        let own = self.containers.iter().find(|container| container.name == key.container);
+        let apps = others(Role::App).sum();
+        let rest = match own.map_or(Role::App, |container| container.role) {
+            Role::App => apps,
+            Role::Init => Quantity::default(),
+            Role::Sidecar => others(Role::Init).fold(apps, Quantity::max),
+        };
+        rest.plus(others(Role::Sidecar).sum())
+    }
+
+    fn in_ranges(
+        &self,
+        resource: Resource,
+        field: fn(&LimitRange) -> &PerResource,
+    ) -> impl Iterator<Item = (Quantity, &str)> {
+        let ranges = self.limit_ranges.iter();
+        ranges.filter_map(move |range| Some((*field(range).get(&resource)?, range.name.as_str())))
+    }
+}
+
+/// A workload of which only the values are known.
+impl From<Values> for Workload {
+    fn from(values: Values) -> Self {
+        Self { values, ..Self::default() }
+    }
+}

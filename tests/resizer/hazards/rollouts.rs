@@ -1,0 +1,155 @@
+//! Rollouts that stall, come at a bad time, or leave pods as they are.
+
+use serde_json::json;
+use testbed::{Cluster, Kind, Node, PodState, Workload, eventually_eq, throughout_eq};
+
+use super::{A_WHILE, alone};
+use crate::{
+    resizer::Resizer,
+    workload::{PODS, await_pods_with, kubectl, requesting, run},
+    yaml,
+};
+
+pub(super) const STORIES: &[fn(&Cluster)] = &[
+    |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::Deployment),
+    |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
+    a_tight_quota_is_no_stall,
+    a_resize_whose_pod_finds_no_node_is_taken_back,
+    a_pool_upgrade_restarts_no_pod,
+    a_dead_node_is_no_fault_of_a_daemon_set,
+    a_rollback_past_a_resize_needs_its_revision,
+    pods_that_keep_their_old_size_are_explained,
+];
+
+fn set_quota(cluster: &Cluster, workload: &Workload, memory: &str) {
+    let metadata = json!({"name": "team", "namespace": workload.namespace});
+    let spec = json!({"hard": {"requests.memory": memory}});
+    let quota =
+        json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec});
+    cluster.apply(&quota.to_string());
+    let path = format!("/api/v1/namespaces/{}/resourcequotas/team", workload.namespace);
+    let in_force = || cluster.get(&path)["status"]["hard"].take();
+    eventually_eq("the quota", in_force, spec["hard"].clone());
+}
+
+fn a_resize_that_a_quota_refuses_is_taken_back(cluster: &Cluster, kind: Kind) {
+    let workload = alone(cluster, kind, &format!("quota-{kind:?}").to_lowercase());
+    let workload = run(cluster, workload, |spec| {
+        requesting("50Mi")(spec);
+        if kind == Kind::Deployment {
+            spec["strategy"] = yaml("type: Recreate");
+        }
+    });
+    set_quota(cluster, &workload, "100Mi");
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    let cause = if kind == Kind::Deployment { "exceeded quota: team" } else { "was not created" };
+    resizer.await_condition("Ready", "ResizeBlocked", cause);
+    await_pods_with(cluster, &workload, PODS, "50Mi");
+    resizer.await_event("Warning", "ResizeBlocked", "taken back: with memory 120Mi");
+
+    set_quota(cluster, &workload, "1Gi");
+    resizer.edit("growAfterSeconds: 1");
+    await_pods_with(cluster, &workload, PODS, "120Mi");
+    resizer.await_condition("Ready", "Reconciled", "");
+}
+
+fn a_tight_quota_is_no_stall(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::Deployment, "tight"), |spec| {
+        requesting("100Mi")(spec);
+        spec["strategy"] = yaml("rollingUpdate: {maxSurge: 1, maxUnavailable: 1}");
+    });
+    set_quota(cluster, &workload, "240Mi");
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    await_pods_with(cluster, &workload, PODS, "120Mi");
+    resizer.await_condition("Ready", "Reconciled", "");
+}
+
+/// Its pods may run only on nodes that are far from the largest.
+fn a_resize_whose_pod_finds_no_node_is_taken_back(cluster: &Cluster) {
+    let small = Node::new("small").label("size", "small").allocatable("memory", "110Mi");
+    cluster.resize_pool(&small.taint("small", "", "NoSchedule"), PODS);
+    let workload = run(cluster, alone(cluster, Kind::DaemonSet, "cramped"), |spec| {
+        requesting("50Mi")(spec);
+        spec["template"]["spec"]["nodeSelector"] = yaml("size: small");
+        spec["template"]["spec"]["tolerations"] = yaml("[{key: small}]");
+    });
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    resizer.await_condition("Ready", "ResizeBlocked", "Insufficient memory");
+    await_pods_with(cluster, &workload, PODS, "50Mi");
+}
+
+fn a_pool_upgrade_restarts_no_pod(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::DaemonSet, "upgraded"), requesting("120Mi"));
+    let resizer = Resizer::create(cluster, &workload, 2, "{}");
+    for node in ["upgraded-0", "upgraded-1"] {
+        cluster.set_cordoned(node, true);
+    }
+    resizer.set_nodes(4);
+    resizer.await_explanation("once the cordoned and departing nodes are gone");
+    for node in ["upgraded-0", "upgraded-1"] {
+        cluster.remove_node(node);
+    }
+    resizer.await_status(json!({"nodes": 2, "nextChangeTime": null}));
+    assert_eq!(cluster.revisions(&workload), 1);
+}
+
+fn a_dead_node_is_no_fault_of_a_daemon_set(cluster: &Cluster) {
+    let workload = alone(cluster, Kind::DaemonSet, "agent");
+    let resizer = Resizer::create(cluster, &workload, 2, "{}");
+    run(cluster, workload.clone(), |spec| {
+        requesting("140Mi")(spec);
+        spec["template"]["spec"]["nodeSelector"] = yaml("pool: agent");
+        spec["template"]["spec"]["tolerations"] = yaml("[{operator: Exists}]");
+    });
+    cluster.set_silent("agent-1", true);
+    let available = || cluster.get(&workload.path())["status"]["numberAvailable"].take();
+    eventually_eq("the available pods", available, 1);
+    throughout_eq(3 * A_WHILE, "Ready", || resizer.ready_reason(), "Reconciled");
+
+    let pods = cluster.pods(&workload);
+    cluster.set_pod_state(pods.iter().find(|pod| pod.is_ready()).unwrap(), PodState::Unready);
+    resizer.await_condition("Ready", "PodsUnavailable", "0 of 1 pods are available");
+}
+
+/// Each resize is a revision, so a plain `rollout undo` goes back only to the same image at its old size.
+fn a_rollback_past_a_resize_needs_its_revision(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::Deployment, "undone"), requesting("120Mi"));
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    kubectl(cluster, &workload, "set image WORKLOAD main=bad");
+    cluster.await_rollout(&workload);
+    resizer.set_nodes(3);
+    await_pods_with(cluster, &workload, PODS, "160Mi");
+
+    for (undo, image) in [("", "bad"), (" --to-revision=1", "pause")] {
+        kubectl(cluster, &workload, &format!("rollout undo WORKLOAD{undo}"));
+        resizer.await_memory("160Mi");
+        cluster.await_rollout(&workload);
+        assert_eq!(resizer.pod_spec()["containers"][0]["image"], image);
+    }
+}
+
+fn pods_that_keep_their_old_size_are_explained(cluster: &Cluster) {
+    for (kind, name, setting, text) in [
+        (Kind::Deployment, "paused", "paused: true", "while the Deployment is paused"),
+        (
+            Kind::DaemonSet,
+            "manual",
+            "updateStrategy: {type: OnDelete, rollingUpdate: null}",
+            "OnDelete",
+        ),
+        (
+            Kind::StatefulSet,
+            "staged",
+            "updateStrategy: {rollingUpdate: {partition: 2}}",
+            "partition of 2",
+        ),
+    ] {
+        let workload = run(cluster, alone(cluster, kind, name), requesting("50Mi"));
+        cluster.patch(&workload.path(), &json!({"spec": yaml(setting)}));
+        let constant = "containers: [{name: main, requests: {memory: {base: 120Mi}}}]";
+        let resizer = Resizer::create(cluster, &workload, 0, constant);
+        resizer.await_explanation(text);
+        assert_eq!(resizer.memory(), "120Mi");
+        await_pods_with(cluster, &workload, PODS, "50Mi");
+    }
+}
