@@ -7,7 +7,8 @@
 # An entry may set `name`, which defaults to its key, and may list `namespaces` in place of `namespace`.
 scalers: {}
 
-# ProportionalResizers to create, in the same form. The operator is allowed to patch their targets.
+# ProportionalResizers to create, in the same form. The operator is allowed to patch their targets,
+# and to list the pods and LimitRanges of those namespaces.
 #   metrics-server:
 #     namespace: kube-system
 #     spec:
@@ -38,7 +39,7 @@ rbac:
   # Allow listing the kinds that inputs count, as in {apiGroup: "", resource: pods}. With
   # watchNamespaces, add allNamespaces: true to an entry to allow it outside those namespaces too.
   countKinds: []
-  # Allow patching the targets of resizers that are not in `resizers`, as in
+  # Allow what `resizers` allows for the targets of other resizers, as in
   # {namespace: kube-system, kind: DaemonSet, name: calico-node}.
   resizeWorkloads: []
   # Let the built-in admin and edit roles write scalers and resizers, and view read them.

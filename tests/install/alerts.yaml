@@ -253,6 +253,44 @@ tests:
               runbook_url: docs/monitoring.md#proportionalresizercontested
       - {alertname: ProportionalResizerContested, eval_time: 11m}
 
+  - name: a blocked resizer fires its own alert, and no other
+    interval: 1m
+    input_series:
+      - series: proportional_scaler_resizer_condition{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="web", type="Ready", status="False", reason="ResizeBlocked"}
+        values: 1x14 stale
+    alert_rule_test:
+      - {alertname: ProportionalResizerBlocked, eval_time: 4m}
+      - alertname: ProportionalResizerBlocked
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: *resizer
+            exp_annotations:
+              summary: A resizer's target cannot run at the size that it needs.
+              description: "`kubectl describe presizer web -n shop` tells why."
+              runbook_url: docs/monitoring.md#proportionalresizerblocked
+      - {alertname: ProportionalResizerNotReady, eval_time: 12m}
+      - {alertname: ProportionalResizerBlocked, eval_time: 16m}
+
+  - name: a restored size fires for an hour, also if it came before the first scrape
+    interval: 1m
+    input_series:
+      - series: proportional_scaler_resizer_restores_total{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="web"}
+        values: _x10 1x89 2x9
+      - series: proportional_scaler_resizer_restores_total{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="calm"}
+        values: 0x110
+    alert_rule_test:
+      - {alertname: ProportionalResizerRestored, eval_time: 9m}
+      - alertname: ProportionalResizerRestored
+        eval_time: 10m
+        exp_alerts: &size-restored
+          - exp_labels: *resizer
+            exp_annotations:
+              summary: Another writer cut a resizer's requests or limits in the last hour.
+              description: "The size of shop/web was restored, but each of the two changes restarts pods."
+              runbook_url: docs/monitoring.md#proportionalresizerrestored
+      - {alertname: ProportionalResizerRestored, eval_time: 71m}
+      - {alertname: ProportionalResizerRestored, eval_time: 101m, exp_alerts: *size-restored}
+
   - name: a resizer's pods that stay unavailable fire, and a slow rollout is quiet
     interval: 1m
     input_series:

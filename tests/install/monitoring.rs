@@ -26,7 +26,8 @@ fn one_install_sizes_three_workloads_and_prometheus_shows_them() {
         spec["template"]["spec"]["containers"][0]["name"] = json!("metrics-server");
     });
     let mut values = objects(&read_source("config/example-values.yaml")).remove(0);
-    values["rbac"]["resizeWorkloads"] = json!([{"namespace": "default", "name": "ailing"}]);
+    values["rbac"]["resizeWorkloads"] =
+        ["ailing", "oversized"].map(|name| json!({"namespace": "default", "name": name})).into();
     let release = chart.install(&cluster, "kube-system", &values);
     let operator = release.start_operator(&["--timings=pods-grace=1s"]);
 
@@ -83,6 +84,11 @@ fn cause_trouble(cluster: &Cluster, scaled: &Workload, resized: &Workload) {
         cluster.create_scaler("default", &target.name, spec);
         resizers::create(cluster, &target, resizers::spec(&target, max));
     }
+
+    let oversized = cluster.create_deployment("default", "oversized", 1);
+    let mut spec = resizers::spec(&oversized, json!(null));
+    spec["containers"][0]["requests"]["memory"]["step"] = json!("10Gi");
+    resizers::create(cluster, &oversized, spec);
 }
 
 /// The alerts among a release's objects.
@@ -142,7 +148,8 @@ fn assert_alerts_match_real_series(prometheus: &Prometheus, rendered: &[Value]) 
         let expected: &[&str] = match alert.trim_start_matches("Proportional") {
             "ScalerNotReady" | "ResizerNotReady" => &["lost"],
             "ScalerContested" | "ScalerRestored" => &["coredns"],
-            "ResizerContested" => &["metrics-server"],
+            "ResizerContested" | "ResizerRestored" => &["metrics-server"],
+            "ResizerBlocked" => &["oversized"],
             "ScalerAtMaximum" => &["nginx"],
             "ScalerPodsUnavailable" | "ScalerPinned" => &["ailing"],
             "ResizerPodsUnavailable" | "ResizerAtMaximum" => &["ailing"],

@@ -167,9 +167,11 @@ fn one_name_serves_many_namespaces() {
         let objects = rendered.iter().filter(|o| o["kind"] == format!("Proportional{kind}"));
         assert_eq!(objects.map(describe).collect::<Vec<_>>(), expected);
     }
-    let named =
-        [("a", "small"), ("b", "small"), ("c", "large")].map(|(at, name)| json!([at, [name]]));
-    assert_eq!(granted(&rendered, "resizing", "resourceNames"), named);
+    let named = [("a", "small"), ("b", "small"), ("c", "large")]
+        .map(|(at, name)| [json!([at, null]), json!([at, [name]])]);
+    assert_eq!(granted(&rendered, "resizing", "resourceNames"), named.as_flattened());
+    let read = [json!(["a", ["limitranges", "pods"]]), json!(["a", ["deployments"]])];
+    assert_eq!(granted(&rendered, "resizing", "resources")[..2], read);
 }
 
 #[test]

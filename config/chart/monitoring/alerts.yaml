@@ -116,7 +116,7 @@ groups:
       - alert: ProportionalResizerNotReady
         expr: |
           max by (job, namespace, resizer_namespace, resizer) (
-            proportional_scaler_resizer_condition{job="proportional-scaler", type="Ready", status="False", reason!="Contested"}
+            proportional_scaler_resizer_condition{job="proportional-scaler", type="Ready", status="False", reason!~"Contested|ResizeBlocked"}
           )
         for: 10m
         labels:
@@ -138,6 +138,37 @@ groups:
           summary: Another writer keeps overwriting a resizer's requests or limits.
           description: "The target of {{ $labels.resizer_namespace }}/{{ $labels.resizer }} restarts its pods with each overwrite."
           runbook_url: docs/monitoring.md#proportionalresizercontested
+
+      - alert: ProportionalResizerBlocked
+        expr: |
+          max by (job, namespace, resizer_namespace, resizer) (
+            proportional_scaler_resizer_condition{job="proportional-scaler", type="Ready", reason="ResizeBlocked"}
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A resizer's target cannot run at the size that it needs.
+          description: "`kubectl describe presizer {{ $labels.resizer }} -n {{ $labels.resizer_namespace }}` tells why."
+          runbook_url: docs/monitoring.md#proportionalresizerblocked
+
+      # The second part is as in ProportionalScalerRestored.
+      - alert: ProportionalResizerRestored
+        expr: |
+          max by (job, namespace, resizer_namespace, resizer) (
+            increase(proportional_scaler_resizer_restores_total{job="proportional-scaler"}[1h]) > 0
+            or (
+              max_over_time(proportional_scaler_resizer_restores_total{job="proportional-scaler"}[1h]) > 0
+              unless max_over_time(proportional_scaler_resizer_restores_total{job="proportional-scaler"}[1h])
+                == last_over_time(proportional_scaler_resizer_restores_total{job="proportional-scaler"}[1h] offset 1h)
+            )
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: Another writer cut a resizer's requests or limits in the last hour.
+          description: "The size of {{ $labels.resizer_namespace }}/{{ $labels.resizer }} was restored, but each of the two changes restarts pods."
+          runbook_url: docs/monitoring.md#proportionalresizerrestored
 
       - alert: ProportionalResizerPodsUnavailable
         expr: |

@@ -102,6 +102,10 @@ subjects:
 
 {{/* Takes a list of {kind, name}. Whoever can patch a workload can change its image, so each is named. */}}
 {{- define "proportional-scaler.resizingRules" -}}
+# To write only sizes that can run, and to see a rollout stall. RBAC cannot limit these to one workload's.
+- apiGroups: [""]
+  resources: [limitranges, pods]
+  verbs: [list, watch]
 {{- range . }}
 - apiGroups: [apps]
   resources: [{{ .kind | default "Deployment" | lower }}s]
