@@ -65,6 +65,9 @@ fn one_resize_shows_in_kubectl_and_the_metrics(cluster: &Cluster, operator: &Ope
     assert_eq!(["up", "down"].map(|way| metric("resizes_total", &[("direction", way)])), [1., 0.]);
     let ready = [("type", "Ready"), ("status", "True"), ("reason", "Reconciled")];
     assert_eq!(metric("condition", &ready), 1.0);
+    for name in ["reconciles_total", "reconcile_duration_seconds_count"] {
+        assert!(operator.metric_sum(&format!("proportional_scaler_{name}"), &[]) > 0.0, "{name}");
+    }
 
     assert_eq!(metric("restores_total", &[]), 0.0);
     cluster.kubectl(&["set", "resources", "deployment/web", "--requests=memory=1Mi"]);

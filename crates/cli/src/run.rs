@@ -59,14 +59,16 @@ enum LogFormat {
 
 pub(crate) fn run(args: Args) -> anyhow::Result<()> {
     start_logging(args.log_format)?;
-    let mut config = Config::new(args.http_address);
-    config.namespaces = args.namespaces.into_iter().collect();
-    config.admission_policies = args.admission_policies;
-    config.timings = args.timings.unwrap_or_default();
-    config.leader_election = args.leader_elect.then_some(LeaderElection {
-        namespace: args.leader_election_namespace,
-        name: args.leader_election_id,
-    });
+    let config = Config {
+        http_address: args.http_address,
+        namespaces: args.namespaces.into_iter().collect(),
+        leader_election: args.leader_elect.then_some(LeaderElection {
+            namespace: args.leader_election_namespace,
+            name: args.leader_election_id,
+        }),
+        admission_policies: args.admission_policies,
+        timings: args.timings.unwrap_or_default(),
+    };
 
     // One thread is enough for 5,000 nodes, and each further one costs memory.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -6,7 +6,6 @@ use jiff::SignedDuration;
 
 /// The settings of [`run`](crate::run).
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Config {
     /// Where to serve `/metrics`, `/healthz` and `/readyz`.
     pub http_address: SocketAddr,
@@ -62,12 +61,6 @@ pub struct Timings {
 }
 
 impl Config {
-    /// All namespaces, with no leader election.
-    pub fn new(http_address: SocketAddr) -> Self {
-        let (namespaces, timings) = Default::default();
-        Self { http_address, namespaces, leader_election: None, admission_policies: false, timings }
-    }
-
     pub(crate) fn scopes(&self) -> Vec<Option<String>> {
         if self.namespaces.is_empty() {
             return vec![None];

@@ -6,7 +6,6 @@ use tokio::task::JoinError;
 
 /// Why the operator cannot start or go on. An API server that fails is not among the causes.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// Neither a kubeconfig nor a pod's service account was found.
     #[error(
