@@ -59,15 +59,11 @@ build: ## Build the operator and the testbed
 test: ## Run every test, the end-to-end ones too
 	$(CARGO) test --workspace --locked
 
-RULE_SUITES := decision resize scaler_api resizer_api crds layout
-COMMAND_SUITES := commands simulate fit docs
-# The modules of those suites that start a server.
-SLOW_MODULES := cluster live plan_diff prometheus runbook
+FAST_SUITES := decision resize scaler_api resizer_api crds layout
 
 .PHONY: test-fast
-test-fast: ## Run the tests that start no cluster
-	$(CARGO) test --workspace --locked --lib --bins $(RULE_SUITES:%=--test %)
-	$(CARGO) test --workspace --locked $(COMMAND_SUITES:%=--test %) -- $(SLOW_MODULES:%=--skip %::)
+test-fast: ## Test the rules and the state machines, with no cluster
+	$(CARGO) test --workspace --locked --lib --bins $(FAST_SUITES:%=--test %)
 
 .PHONY: soak
 soak: build ## Mix faults with node churn, then time failovers: make soak SEED=1 DURATION=600 FAILOVERS=5; or check pods: PODS=1
