@@ -47,7 +47,7 @@ pub struct Timings {
     pub(crate) watch_grace: Duration,
     /// How long pods may be missing, with none arriving, before `Ready` says so.
     pub(crate) pods_grace: Duration,
-    /// The longest that a resize's rollout may stand still, with pods lost, before it is taken back.
+    /// The longest that a resize may wait for a missing or unschedulable pod before it is taken back.
     pub(crate) stall: Duration,
     /// How long a write that got no clear answer may still turn out to have been applied.
     pub(crate) unanswered: Duration,

@@ -20,7 +20,7 @@ pub struct Observation<'a> {
     pub rolling_out: bool,
     /// The target's pods, once its controller has reported on the template that it has now.
     pub pods: Option<Pods<'a>>,
-    /// The longest that a rollout of ours may stand still, with pods lost, before it is taken back.
+    /// The longest that a rollout of ours may wait for a pod that is missing or unschedulable.
     pub longest_stall: SignedDuration,
 }
 

@@ -115,11 +115,12 @@ impl Trial {
         let wait = match kind {
             // A ReplicaSet doubles its pause after each refusal. Once a pod has gone and freed its
             // quota, the next attempt can be as far ahead as the first one is behind.
-            StallKind::Refused => WAIT_IF_REFUSED + still_since.duration_since(since),
-            StallKind::Missing => WAIT_IF_MISSING,
+            StallKind::Refused => (WAIT_IF_REFUSED + still_since.duration_since(since))
+                .min(Observation::LONGEST_STALL),
+            StallKind::Missing => WAIT_IF_MISSING.min(longest_stall),
             StallKind::Unschedulable => longest_stall,
         };
-        still_since.checked_add(wait.min(longest_stall)).ok()
+        still_since.checked_add(wait).ok()
     }
 
     pub(super) fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {

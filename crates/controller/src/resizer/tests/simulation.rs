@@ -137,7 +137,7 @@ impl Run {
         self.check_writes()?;
 
         let world = &mut self.world;
-        world.pass(48 * HOUR);
+        world.pass(2 * HOUR);
         let (memory, ready) = (world.memory(), world.ready());
         let fits = (needed(self.nodes)..=needed((self.nodes * 25).div_ceil(16))).contains(&memory);
         let is_accounted_for = match ready {

@@ -91,6 +91,11 @@ fn a_refusal_that_began_while_a_pod_was_terminating_gets_as_long_again_to_pass()
     let mut resizer = resized(Pods { are_changing: true, ..stalled(REFUSED) });
     resizer.wait(30).pods = Some(stalled(REFUSED));
     assert_eq!(resizer.wait(DAY).log(), [GROWN, "95: memory 535Mi"]);
+
+    // The refusals began before any pod was lost, and the wait has an end.
+    let mut resizer = resized(Pods { obstacle: Some(REFUSED), ..WELL });
+    resizer.wait(HOUR).pods = Some(stalled(REFUSED));
+    assert_eq!(resizer.wait(DAY).log(), [GROWN, "3930: memory 535Mi"]);
 }
 
 #[test]
