@@ -12,7 +12,7 @@ mod versioned;
 
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
-use futures::{Stream, StreamExt, TryStreamExt, stream};
+use futures::{Stream, StreamExt};
 use http::StatusCode;
 use kube::{Client, core::WatchEvent};
 use tokio::{
@@ -23,7 +23,7 @@ use tokio::{
 use self::{
     check::{Checker, Position, Verdict},
     monitor::Monitor,
-    reader::Reader,
+    reader::{Arrival, Reader},
 };
 pub(crate) use self::{
     confirmation::Confirmation,
@@ -83,12 +83,6 @@ enum State {
     /// Stale until a check has succeeded, however well the watch seems to work.
     Unconfirmed,
     CurrentSince(Instant),
-}
-
-/// What one watch request brings.
-enum Arrival<T> {
-    Headers,
-    Change(WatchEvent<T>),
 }
 
 /// How a watch request that the server did not refuse came to its end.
@@ -267,13 +261,7 @@ impl Watch {
     ) -> Result<impl Stream<Item = Result<Arrival<T>, Failure>> + use<T>, Failure> {
         let timeout = self.watcher.timings.watch_timeout;
         let request = self.query.changes(&self.position.borrow().version, timeout)?;
-        let arrivals = stream::once(self.watcher.reader.clone().open(request)).map_ok(|reply| {
-            let changes = stream::try_unfold(reply, |mut reply| async {
-                Ok(reply.change().await?.map(|change| (Arrival::Change(change), reply)))
-            });
-            stream::iter([Ok(Arrival::Headers)]).chain(changes)
-        });
-        Ok(arrivals.try_flatten())
+        Ok(self.watcher.reader.watch(request))
     }
 
     fn deliver<T: Versioned>(

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use http_body_util::BodyExt;
 use kube::{
     Client,
@@ -31,8 +32,14 @@ pub(super) struct Reader {
     large_buffers: Arc<Semaphore>,
 }
 
+/// What one watch request brings.
+pub(super) enum Arrival<T> {
+    Headers,
+    Change(WatchEvent<T>),
+}
+
 /// The body of a reply, as it arrives.
-pub(super) struct Reply {
+struct Reply {
     body: Body,
     buffer: Vec<u8>,
     /// How much of `buffer` has been parsed.
@@ -48,8 +55,22 @@ impl Reader {
         Self { client, patience, large_buffers: Semaphore::new(LARGE_BUFFERS).into() }
     }
 
+    /// It waits for ever if the server does.
+    pub(super) fn watch<T: DeserializeOwned>(
+        &self,
+        request: http::Request<Vec<u8>>,
+    ) -> impl Stream<Item = Result<Arrival<T>, Failure>> + use<T> {
+        let arrivals = stream::once(self.clone().open(request)).map_ok(|reply| {
+            let changes = stream::try_unfold(reply, |mut reply| async {
+                Ok(reply.change().await?.map(|change| (Arrival::Change(change), reply)))
+            });
+            stream::iter([Ok(Arrival::Headers)]).chain(changes)
+        });
+        arrivals.try_flatten()
+    }
+
     /// Ends when the headers have come.
-    pub(super) async fn open(self, request: http::Request<Vec<u8>>) -> Result<Reply, Failure> {
+    async fn open(self, request: http::Request<Vec<u8>>) -> Result<Reply, Failure> {
         let mut request = request.map(Body::from);
         request.extensions_mut().insert(Streamed);
         let body = self.client.send(request).await?.into_body();
@@ -89,10 +110,8 @@ impl Reader {
 }
 
 impl Reply {
-    /// The next change of a watch, or `None` at its end. It may be cancelled and called again.
-    pub(super) async fn change<T: DeserializeOwned>(
-        &mut self,
-    ) -> Result<Option<WatchEvent<T>>, Failure> {
+    /// The next change of a watch, or `None` at its end.
+    async fn change<T: DeserializeOwned>(&mut self) -> Result<Option<WatchEvent<T>>, Failure> {
         loop {
             let unsearched = &self.unparsed()[self.searched..];
             if let Some(offset) = unsearched.iter().position(|&byte| byte == b'\n') {
