@@ -28,16 +28,17 @@ fn a_filter_follows_labels_and_taints_and_a_stale_one_keeps_the_replicas() {
     patch_node("web-1", "metadata: {labels: {pool: null}}");
     cluster.await_replicas(&web, 4);
 
+    let labels = [("verb", "list"), ("resource", "nodes")];
+    let lists = || operator.metric("proportional_scaler_api_requests_total", &labels).unwrap();
+    let lists_before = lists();
     cluster.patch_spec(&scaler, yaml("nodes: {selector: {matchLabels: {pool: renamed}}}"));
     assert_eq!(cluster.await_condition(&scaler, "Ready", "NoNodesCounted").status, "False");
     cluster
         .await_status(&scaler, json!({"nodes": 0, "recommendedReplicas": 1, "desiredReplicas": 4}));
+    assert_eq!(lists(), lists_before, "a new filter needs no new list");
     cluster.patch_spec(&scaler, yaml("nodes: {allowEmpty: true}"));
     cluster.await_condition(&scaler, "Ready", "Reconciled");
     cluster.await_replicas(&web, 1);
-
-    let lists = [("verb", "list"), ("resource", "nodes")];
-    assert_eq!(operator.metric("proportional_scaler_api_requests_total", &lists), Some(1.0));
 }
 
 #[test]

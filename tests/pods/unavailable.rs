@@ -47,7 +47,15 @@ fn pods_that_a_quota_refuses_are_reported_at_once_with_the_cause() {
     await_unavailable(&scene, &scaler, 3, "3 of 11 pods are available: exceeded quota: q,");
     scene.await_warning(&scaler, "PodsUnavailable", "exceeded quota: q,");
 
+    // The ReplicaSet's own retries are minutes apart by now on a slow machine, and an edit hurries one.
     scene.delete(&quota);
+    let mut attempts = 0..;
+    let retry = || {
+        let annotations = json!({"attempt": attempts.next().map(|n| n.to_string())});
+        scene.patch(&dns.path(), &json!({"metadata": {"annotations": annotations}}));
+        scene.pods(&dns).len()
+    };
+    eventually_eq("the pods", retry, 11);
     scene.await_pods(&dns, 11);
     scene.await_condition(&scaler, "Ready", "Reconciled");
 }
