@@ -52,6 +52,17 @@ fn a_pin_applies_at_once_whatever_holds_the_count_and_ends_on_time() {
     cluster.await_condition(&blind, "Ready", "WatchUnavailable");
     pin(&blind, 8);
     pin(&blind, 2);
+    cluster.patch_spec(&blind, yaml("pin: null"));
+
+    for (name, reason, message) in [
+        ("web", "Pinned", "pinned Deployment/web at 20"),
+        ("web", "PinExpired", "the pin has expired"),
+        ("blind", "Unpinned", "the pin was removed"),
+    ] {
+        let selector = format!("--field-selector=involvedObject.name={name},reason={reason}");
+        let events = || cluster.kubectl(&["get", "events", &selector]);
+        eventually(reason, events, |events| events.contains(message));
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::{
     clock::{Now, WakeAt},
     config::Timings,
     kind::{Machine, Observed, Step},
-    report::Reports,
+    report::{Notice, PinChanges, Reports},
     target::Availability,
 };
 
@@ -22,6 +22,7 @@ pub(crate) struct Scaler {
     /// `None` until there has been a valid spec.
     target: Option<Target>,
     reports: Reports<Status>,
+    pin_changes: PinChanges,
 }
 
 impl Machine for Scaler {
@@ -33,7 +34,8 @@ impl Machine for Scaler {
 
     fn new(stored: Arc<Status>, timings: Arc<Timings>) -> Self {
         let generation = stored.observed_generation;
-        Self { timings, generation, target: None, reports: Reports::new(stored) }
+        let pin_changes = PinChanges::new(&stored.conditions);
+        Self { timings, generation, target: None, reports: Reports::new(stored), pin_changes }
     }
 
     fn step(&mut self, observed: &Observed<'_, Spec>, now: Now) -> Step<Request, Status> {
@@ -65,7 +67,12 @@ impl Machine for Scaler {
         let report = self.reports.next(draft, observed.generation, observed.is_last, now);
         let uid = observed.facts.record.as_ref().map(|record| record.count.uid.clone());
         let release = Request::Release { uid: uid.unwrap_or_default() };
-        Step::new(request, [(Request::Read, next_read), (release, next_release)], report, wake_at)
+        let scheduled = [(Request::Read, next_read), (release, next_release)];
+        let pin_change = observed.spec.ok().and_then(|spec| self.note_pin(spec, now));
+        Step {
+            notices: pin_change.into_iter().collect(),
+            ..Step::new(request, scheduled, report, wake_at)
+        }
     }
 
     fn is_cut(request: &Request) -> bool {
@@ -83,6 +90,13 @@ impl Machine for Scaler {
 }
 
 impl Scaler {
+    /// A scaler that has no history is not deciding, and its pin does nothing.
+    fn note_pin(&mut self, spec: &Spec, now: Now) -> Option<Notice> {
+        self.reports.memory.current.as_ref()?;
+        let pin = spec.policy.pin.map(|pin| (pin.replicas.to_string(), pin.until));
+        self.pin_changes.note(pin, self.generation, &spec.target, now.wall)
+    }
+
     /// The target that a spec names, with the history brought in line.
     fn follow(&mut self, spec: &Spec, generation: i64, now: Now) -> Target {
         let fresh = |availability| {
