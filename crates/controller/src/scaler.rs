@@ -1,11 +1,11 @@
 //! ProportionalScaler: a pure state machine, its requests and its status.
 
-mod contest;
 mod endpoint;
 mod evaluation;
 mod machine;
 mod messages;
 mod obstacles;
+mod rival;
 mod series;
 mod status;
 mod target;

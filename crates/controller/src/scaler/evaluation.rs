@@ -134,11 +134,11 @@ impl<'a> Evaluation<'a> {
         }
 
         let write = decision.write();
-        let held_until = write.and_then(|_| self.target.write_held_until(instant));
         if write.is_none() {
             self.target.forget_failed_write();
         }
-        let request = write.filter(|_| held_until.is_none()).map(|write| Request::Write {
+        let due = write.filter(|_| !self.target.holds_write(self.now, self.wake_at));
+        let request = due.map(|write| Request::Write {
             expected: count.clone(),
             change: Change { write, why: self.why(write, &decision) },
         });
@@ -152,8 +152,7 @@ impl<'a> Evaluation<'a> {
 
         self.wake_at.by_steady(decision.wake_at());
         self.memory.update(decision.into_history(), request.is_some(), instant);
-        self.wake_at.by(held_until);
-        self.wake_at.by(self.target.contest_ends(instant));
+        self.wake_at.by_steady(self.target.rival.contest_ends(steady));
         self.wake_at.by(self.memory.wake_at());
         self.wake_at.by(self.target.availability.overdue_at());
         Outcome { request, draft }
@@ -168,9 +167,9 @@ impl<'a> Evaluation<'a> {
     }
 
     fn ready(&self, decision: &Decision<'_>, count: &Count) -> Ready {
-        let (recommendation, now) = (decision.recommendation(), self.now.instant);
+        let recommendation = decision.recommendation();
         let no_nodes = recommendation.no_nodes().filter(|_| self.facts.size.has_nodes);
-        (self.target.write_problem(now))
+        (self.target.write_problem(self.now))
             .or_else(|| {
                 recommendation.unreadable().map(|(node, what)| Ready::unreadable_node(node, what))
             })

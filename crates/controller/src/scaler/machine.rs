@@ -80,7 +80,7 @@ impl Machine for Scaler {
     }
 
     fn handle(&mut self, reply: Reply, spec: &Spec, now: Now) -> Option<Applied> {
-        let applied = self.target.as_mut()?.handle(reply, now.instant)?;
+        let applied = self.target.as_mut()?.handle(reply, now)?;
         if let Some(history) = &mut self.reports.memory.current {
             history.record(applied.change.write, &spec.policy.behavior, now.steady);
         }

@@ -1,14 +1,15 @@
 //! A scaler's dealings with its target: the count, failed writes, and other writers.
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{mem, sync::Arc};
 
 use http::StatusCode;
 use proportional_scaler_api::scaler::{CountField, Guard, Kind, TargetRef};
 use scaling_core::{TargetRange, Write};
 use tokio::time::Instant;
 
-use super::{contest::Contest, messages};
+use super::{messages, rival::Rival};
 use crate::{
+    clock::{Now, WakeAt},
     cluster::{Failure, Priority},
     config::Timings,
     observe::{Cause, Count, OwnedFields, Record},
@@ -66,8 +67,7 @@ pub(super) struct Target {
     may_have_been_outdated: bool,
     /// Whether an HPA has refused a floor of 0. Only a write tells if the cluster allows one.
     refuses_zero: bool,
-    contest: Contest,
-    contest_period: Duration,
+    pub(super) rival: Rival,
     must_find_writer: bool,
     /// What the admission policies are to go by. It stands while we cannot decide for lack of facts,
     /// so that an outage does not turn them off.
@@ -90,8 +90,7 @@ impl Target {
             writes: Writes::new(timings),
             may_have_been_outdated: false,
             refuses_zero: false,
-            contest: Contest::default(),
-            contest_period: timings.contest,
+            rival: Rival::new(timings.contest),
             must_find_writer: false,
             guard: None,
             release: Release::default(),
@@ -154,20 +153,20 @@ impl Target {
         }
     }
 
-    /// When a write may be made, if not now.
-    pub(super) fn write_held_until(&self, now: Instant) -> Option<Instant> {
-        self.writes.held_until(now).max(self.contest.next_correction(now).filter(|&at| at > now))
-    }
-
-    pub(super) fn contest_ends(&self, now: Instant) -> Option<Instant> {
-        self.contest.ends(now)
+    /// Whether a write has to wait, after a failure or in a contest. If so, it asks to be woken.
+    pub(super) fn holds_write(&self, now: Now, wake_at: &mut WakeAt) -> bool {
+        let (retry, pause) =
+            (self.writes.held_until(now.instant), self.rival.pause_ends(now.steady));
+        wake_at.by(retry);
+        wake_at.by_steady(pause);
+        retry.is_some() || pause.is_some()
     }
 
     /// What keeps our writes from taking effect, if anything does.
-    pub(super) fn write_problem(&self, now: Instant) -> Option<Ready> {
-        let (writer, is_guarded) = (self.contest.writer.as_deref(), self.guard.is_some());
+    pub(super) fn write_problem(&self, now: Now) -> Option<Ready> {
+        let (writer, is_guarded) = (self.rival.writer.as_deref(), self.guard.is_some());
         let contested = |_| messages::contested(&self.reference, writer, is_guarded);
-        self.writes.problem().or_else(|| self.contest.ends(now).map(contested))
+        self.writes.problem().or_else(|| self.rival.contest_ends(now.steady).map(contested))
     }
 
     pub(super) fn forget_failed_write(&mut self) {
@@ -178,20 +177,21 @@ impl Target {
     pub(super) fn stand_aside(&mut self) {
         self.writes.forget_failure();
         self.writes.forget_unanswered();
-        (self.contest, self.must_find_writer, self.guard) = Default::default();
+        self.rival.forget();
+        (self.must_find_writer, self.guard) = (false, None);
     }
 
-    pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<Applied> {
+    pub(super) fn handle(&mut self, reply: Reply, now: Now) -> Option<Applied> {
         match reply {
             Reply::Read(reply) => self.handle_read(reply, now),
             Reply::Write(change, reply) => self.handle_write(change, reply, now),
             Reply::Writer(writer) => {
-                self.contest.writer = writer.or(self.contest.writer.take());
+                self.rival.writer = writer.or(self.rival.writer.take());
                 self.must_find_writer = false;
                 None
             }
             Reply::Released => {
-                self.release.note_sent(now);
+                self.release.note_sent(now.instant);
                 None
             }
         }
@@ -209,12 +209,12 @@ impl Target {
         if agrees { self.count.set(record.count.clone()) } else { self.count.doubt() }
     }
 
-    fn handle_read(&mut self, reply: Result<Count, ReadError>, now: Instant) -> Option<Applied> {
+    fn handle_read(&mut self, reply: Result<Count, ReadError>, now: Now) -> Option<Applied> {
         // A custom kind is not watched, so after a failed poll its count is unknown.
         if matches!((&reply, &self.reference.kind), (Err(ReadError::Failed(_)), Kind::Custom(_))) {
             self.count.doubt();
         }
-        let before = self.count.note_read(reply, now)?;
+        let before = self.count.note_read(reply, now.instant)?;
         let count = self.count.last().filter(|count| !count.matches(&before))?;
         if mem::take(&mut self.may_have_been_outdated) {
             self.writes.forget_failure();
@@ -224,13 +224,12 @@ impl Target {
         }
 
         let replicas = count.replicas();
-        if let Some(change) = self.writes.confirm_late(|it| it.write.to() == replicas, now) {
+        if let Some(change) = self.writes.confirm_late(|it| it.write.to() == replicas, now.instant)
+        {
             return Some(self.confirm(change, now));
         }
         self.writes.forget_unanswered();
-        self.contest.note_overwrite(before.replicas(), now + self.contest_period);
-        self.must_find_writer = self.contest.ends(now).is_some();
-        self.contest.writer.take_if(|_| !self.must_find_writer);
+        self.must_find_writer = self.rival.note_overwrite(before.replicas(), now.steady);
         None
     }
 
@@ -238,7 +237,7 @@ impl Target {
         &mut self,
         change: Change,
         reply: Result<Count, FailedRequest>,
-        now: Instant,
+        now: Now,
     ) -> Option<Applied> {
         let (unanswered, failed) = match reply {
             Ok(count) => {
@@ -265,7 +264,7 @@ impl Target {
         if self.may_have_been_outdated {
             self.count.doubt();
         }
-        self.writes.fail(unanswered, failed, now);
+        self.writes.fail(unanswered, failed, now.instant);
         None
     }
 
@@ -274,8 +273,8 @@ impl Target {
             && failed.failure.says("spec.minReplicas: Invalid value")
     }
 
-    fn confirm(&mut self, change: Change, now: Instant) -> Applied {
+    fn confirm(&mut self, change: Change, now: Now) -> Applied {
         self.writes.succeed();
-        Applied { is_repeat: self.contest.note_write(change.write.to(), now), change }
+        Applied { is_repeat: self.rival.note_write(change.write.to(), now.steady), change }
     }
 }

@@ -245,7 +245,9 @@ fn three_overwrites_are_a_contest_with_one_correction_a_second() {
     assert!(world.status.condition(READY).unwrap().message.starts_with("\"helm\" keeps"));
     assert_eq!(events(&world), [(1, 5, true); 2]);
     let mut world = world;
-    world.pass(Duration::from_secs(300));
+    world.pass(Duration::from_secs(299));
+    assert_eq!(world.ready(), "Contested");
+    world.pass(Duration::from_secs(1));
     assert_eq!(world.ready(), OK);
 }
 
