@@ -92,6 +92,10 @@ fresh-crds: build
 	"$(OPERATOR)" crd --all > "$(FRESH_CRDS)/all.yaml"
 	sed -n '/^---$$/,$$p' "$(FRESH_CRDS)/all.yaml" > "$(FRESH_CRDS)/proportionalresizers.yaml"
 
+.PHONY: docs
+docs: ## Generate the reference of fields and flags from the CRDs and --help
+	WRITE_DOCS=1 $(CARGO) test --workspace --locked --test docs reference -- --include-ignored
+
 HELM ?= helm
 
 # Prints a chart's defaults under a comment. The Lease follows the pod, so that an overlay can change the namespace.

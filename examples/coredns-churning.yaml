@@ -11,9 +11,6 @@ spec:
   scaleTargetRef:
     name: coredns
   minReplicas: 2
-  nodes:
-    excludeTaints:
-      - key: virtual-kubelet.io/provider # a virtual node can report 10,000 cores
   linear:
     coresPerReplica: 256
     nodesPerReplica: 16

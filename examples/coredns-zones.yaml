@@ -9,9 +9,6 @@ metadata:
 spec:
   scaleTargetRef:
     name: coredns
-  nodes:
-    excludeTaints:
-      - key: virtual-kubelet.io/provider # a virtual node can report 10,000 cores
   linear:
     coresPerReplica: 256
     nodesPerReplica: 16

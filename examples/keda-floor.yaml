@@ -1,6 +1,5 @@
 # For a workload that KEDA already scales on load. Cluster size sets the ScaledObject's
-# minReplicaCount, so leave that field out of its manifest. min, max and the CURRENT column are about
-# that floor, not the pods. With idleReplicaCount, KEDA takes an idle workload below the floor.
+# minReplicaCount, so min, max and the CURRENT column are about that floor, not the pods.
 # The operator needs the chart's rbac.scaleScaledObjects.
 apiVersion: autoscaling.proportional.dev/v1
 kind: ProportionalScaler

@@ -9,11 +9,9 @@ spec:
   scaleTargetRef:
     name: coredns
   suspend: true
-  nodes:
-    excludeTaints:
-      - key: virtual-kubelet.io/provider # a virtual node can report 10,000 cores
   linear:
-    coresPerReplica: 128
-    nodesPerReplica: 8
+    coresPerReplica: 256
+    nodesPerReplica: 16
     min: 2
-    max: 200
+    max: 100
+    includeUnschedulableNodes: true

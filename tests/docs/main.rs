@@ -1,10 +1,16 @@
-//! The documentation's links lead somewhere, and its manifests are valid.
+//! The manual's links lead somewhere, its manifests and commands work, and its reference is current.
+
+#![expect(clippy::unwrap_used, reason = "a test's helpers may panic too")]
 
 mod links;
 mod manifests;
 mod page;
+mod reference;
+mod runbook;
 
 use std::path::{Path, PathBuf};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_proportional-scaler");
 
 fn repository() -> PathBuf {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");

@@ -5,11 +5,11 @@ use std::{fs, path::Path, process::Command};
 use serde_json::{Value, json};
 use testbed::{Node, Output};
 
-use crate::{assert_none, files, page::pages, repository};
+use crate::{BINARY, assert_none, files, page::pages, repository};
 
 /// Runs in the repository's root, with no cluster to find.
 fn plan(args: &[&str], stdin: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_proportional-scaler"));
+    let mut command = Command::new(BINARY);
     command.env_clear().current_dir(repository()).arg("plan").args(args);
     testbed::run(&mut command, stdin)
 }
@@ -54,6 +54,39 @@ fn every_example_passes_plan() {
     assert_none(&refusals.collect::<Vec<_>>());
 }
 
+/// The specs in a manifest, or in the chart's values.
+fn specs(yaml: &str) -> Vec<Value> {
+    let documents: Vec<Value> = serde_saphyr::from_multiple(yaml).unwrap();
+    let entries = |document: &Value| {
+        let maps = ["scalers", "resizers"].map(|key| document[key].as_object().cloned());
+        maps.into_iter().flatten().flat_map(|map| map.into_values())
+    };
+    let objects = documents.iter().flat_map(entries).chain(documents.iter().cloned());
+    objects.map(|mut object| object["spec"].take()).collect()
+}
+
+#[test]
+fn the_docs_size_an_examples_workload_as_an_example_does() {
+    let examples = files(&repository().join("examples"), "yaml");
+    let examples: Vec<_> =
+        examples.iter().flat_map(|path| specs(&fs::read_to_string(path).unwrap())).collect();
+    let target = |spec: &Value| spec.get("scaleTargetRef").or(spec.get("targetRef")).cloned();
+    let has_example = |spec: &Value| {
+        target(spec).is_some() && examples.iter().any(|example| target(example) == target(spec))
+    };
+
+    let mut shown = Vec::new();
+    for (path, page) in pages(&repository()) {
+        for block in page.yaml_blocks {
+            let place = format!("{}:{}: differs from examples/", path.display(), block.line);
+            let specs = specs(&block.text).into_iter().filter(has_example);
+            shown.extend(specs.map(|spec| (!examples.contains(&spec)).then(|| place.clone())));
+        }
+    }
+    assert!(!shown.is_empty(), "no example is shown");
+    assert_none(&shown.into_iter().flatten().collect::<Vec<_>>());
+}
+
 #[test]
 fn a_slip_in_a_page_is_found_and_a_fragment_is_passed_over() {
     let good = fs::read_to_string(repository().join("examples/nginx.yaml")).unwrap();
@@ -71,7 +104,7 @@ fn a_slip_in_a_page_is_found_and_a_fragment_is_passed_over() {
 }
 
 #[test]
-fn the_dns_and_headroom_examples_leave_out_a_virtual_node() {
+fn the_dns_and_headroom_examples_are_not_misled_by_a_virtual_node() {
     let linux = |name| Node::new(name).label("kubernetes.io/os", "linux");
     // As Azure's provider registers it.
     let virtual_node = linux("virtual-node-aci-linux")
@@ -85,6 +118,6 @@ fn the_dns_and_headroom_examples_leave_out_a_virtual_node() {
         let file = format!("examples/{example}.yaml");
         let output = plan(&["-f", &file, "--nodes-file", "-", "-o", "json"], &nodes);
         let answers: Value = serde_json::from_str(&output.stdout).expect(&output.stderr);
-        assert_eq!([&answers[0]["nodes"], &answers[0]["replicas"]], [3, 2], "{file}");
+        assert_eq!([&answers[0]["nodes"], &answers[0]["replicas"]], [4, 2], "{file}");
     }
 }

@@ -22,6 +22,8 @@ pub(crate) struct Page {
     /// The destinations of links and images.
     pub(crate) links: Vec<Excerpt>,
     pub(crate) yaml_blocks: Vec<Excerpt>,
+    /// The shell commands of each section, by its anchor.
+    pub(crate) scripts: BTreeMap<String, String>,
 }
 
 impl Page {
@@ -40,14 +42,19 @@ impl Page {
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                     page.links.push(excerpt(dest_url.into_string()));
                 }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
-                    if ["yaml", "yml"].contains(&&*language) =>
-                {
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => {
                     let lines = events.by_ref().map_while(|(event, _)| match event {
                         Event::Text(text) => Some(text.into_string()),
                         _ => None,
                     });
-                    page.yaml_blocks.push(excerpt(lines.collect()));
+                    let code = lines.collect();
+                    match (&*language, page.anchors.last()) {
+                        ("yaml" | "yml", _) => page.yaml_blocks.push(excerpt(code)),
+                        ("sh", Some(anchor)) => {
+                            page.scripts.entry(anchor.clone()).or_default().push_str(&code);
+                        }
+                        _ => {}
+                    }
                 }
                 _ => {}
             }

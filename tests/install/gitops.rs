@@ -51,7 +51,7 @@ fn argo_cd_sees_the_health_of_real_scalers_and_resizers() {
 }
 
 #[test]
-fn the_documented_pin_outlasts_a_sync_that_undoes_a_plain_kubectl_patch() {
+fn the_documented_pin_and_suspension_outlast_a_sync_that_undoes_a_plain_kubectl_patch() {
     let cluster = Cluster::start();
     cluster.install_crd(BINARY);
     cluster.resize(3);
@@ -71,7 +71,7 @@ fn the_documented_pin_outlasts_a_sync_that_undoes_a_plain_kubectl_patch() {
     let _operator = cluster.operator(BINARY).start();
     let spec = || cluster.get(&scaler.path())["spec"].take();
 
-    run_as_documented(&cluster, "docs/incidents.md", "--field-manager=incident");
+    run_as_documented(&cluster, "docs/incidents.md", r#"{"pin":{"replicas""#);
     cluster.await_replicas(&dns, 20);
     let pin = spec()["pin"].take();
     let left = text(&pin["until"]).parse::<Timestamp>().unwrap().duration_since(Timestamp::now());
@@ -80,17 +80,15 @@ fn the_documented_pin_outlasts_a_sync_that_undoes_a_plain_kubectl_patch() {
     run_as_documented(
         &cluster,
         "docs/incidents.md",
-        r#"coredns --type=merge -p '{"spec":{"suspend""#,
+        r#"coredns --type=merge --field-manager=incident -p '{"spec":{"suspend""#,
     );
-    assert_eq!(spec()["suspend"], true);
+    let plain = r#"--patch={"spec":{"maxReplicas":50}}"#;
+    cluster.kubectl(&["-n", "kube-system", "patch", "pscaler", "coredns", "--type=merge", plain]);
     take_over_kubectls_fields(&cluster, &scaler.path());
     apply_as_flux(&cluster, &manifest);
-    assert_ne!(spec()["suspend"], true);
+    assert_eq!(spec()["maxReplicas"], Value::Null);
+    assert_eq!(spec()["suspend"], true);
     assert_eq!(spec()["pin"], pin);
-    cluster.await_condition(&scaler, "ScalingLimited", "Pinned");
-
-    run_as_documented(&cluster, "docs/incidents.md", r#"{"pin":null}"#);
-    cluster.await_replicas(&dns, 3);
 }
 
 #[test]

@@ -272,7 +272,7 @@ fn a_wrong_value_is_refused_by_name() {
 fn the_manuals_values_render() {
     let Some(chart) = Chart::or_skip() else { return };
     for (page, words, kind, count) in [
-        ("docs/guides/install.md", "resizers:", "ProportionalResizer", 1),
+        ("docs/getting-started.md", "resizers:", "ProportionalResizer", 1),
         ("docs/guides/install.md", "namespaces:", "ProportionalScaler", 3),
         ("docs/guides/install.md", "resizeWorkloads:", "Role", 2),
         ("docs/monitoring.md", "prometheusRule:", "PrometheusRule", 1),

@@ -23,7 +23,7 @@ const RECOMMENDED: [(&str, &[u32]); 13] = [
     ("ladder.yaml", &[3]),
     ("load-generator.yaml", &[100]),
     ("nginx.yaml", &[20]),
-    ("recommend-only.yaml", &[5]),
+    ("recommend-only.yaml", &[3]),
     // At night, in office hours and during the sale.
     ("schedules.yaml", &[4, 6, 40]),
     ("typha.yaml", &[3]),
