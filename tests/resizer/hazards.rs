@@ -17,7 +17,6 @@ const A_WHILE: Duration = Duration::from_secs(2);
 fn no_resize_costs_a_workload_its_pods() {
     let Some(builder) = Cluster::with_pods_or_skip() else { return };
     let cluster = &builder
-        .node_leases()
         .api_server_flag("--feature-gates=MutatingAdmissionPolicy=true")
         .api_server_flag("--runtime-config=admissionregistration.k8s.io/v1beta1=true")
         .start();

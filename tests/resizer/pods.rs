@@ -3,7 +3,7 @@
 use std::{thread, time::Duration};
 
 use serde_json::{Value, json};
-use testbed::{Cluster, Kind, PodState, Workload, throughout_eq};
+use testbed::{Cluster, Kind, Pod, PodState, Workload, eventually, throughout_eq};
 
 use crate::{
     BINARY,
@@ -93,9 +93,14 @@ fn a_size_that_fits_no_node_is_reported_and_can_be_taken_back(cluster: &Cluster)
     let resizer = Resizer::create(cluster, &workload, 1, &sized("1Ti"));
     resizer.await_memory("1Ti");
     resizer.await_condition("Ready", "PodsUnavailable", "2 of 3 pods are available");
+    resizer.await_event("Warning", "PodsUnavailable", "2 of 3 pods are available");
+
+    // A report that was cleared and came back would be a second Warning.
     resizer.edit(&sized("900Gi"));
-    resizer.await_memory("900Gi");
-    throughout_eq(Duration::from_secs(1), "Ready", || resizer.ready_reason(), "PodsUnavailable");
+    let is_new = |pod: &Pod| pod.0["spec"]["containers"].to_string().contains("900Gi");
+    eventually("the next surge pod", || cluster.pods(&workload), |pods| pods.iter().any(is_new));
+    let warnings = || resizer.events("Warning", "PodsUnavailable").len();
+    throughout_eq(Duration::from_secs(3), "the warnings", warnings, 1);
 
     resizer.edit(&sized("200Mi"));
     await_pods_with(cluster, &workload, PODS, "200Mi");

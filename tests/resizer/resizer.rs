@@ -133,19 +133,20 @@ impl<'a> Resizer<'a> {
         self.cluster.get(&self.path())["status"]["conditions"][0]["reason"].take()
     }
 
+    /// The messages of its events of one type and reason.
+    pub(crate) fn events(&self, kind: &str, reason: &str) -> Vec<String> {
+        let selector = format!("involvedObject.name={},type={kind},reason={reason}", self.name);
+        let namespace = &self.target.namespace;
+        let path = format!("/api/v1/namespaces/{namespace}/events?fieldSelector={selector}");
+        let events = self.cluster.list(&path);
+        events.iter().map(|event| event["message"].as_str().unwrap().to_owned()).collect()
+    }
+
     /// Waits for an event whose message contains `text`.
     #[track_caller]
     pub(crate) fn await_event(&self, kind: &str, reason: &str, text: &str) {
-        let selector = format!("involvedObject.name={},type={kind},reason={reason}", self.name);
-        let path =
-            format!("/api/v1/namespaces/{}/events?fieldSelector={selector}", self.target.namespace);
-        let messages = || -> Vec<_> {
-            let events = self.cluster.list(&path);
-            events.iter().map(|event| event["message"].as_str().unwrap().to_owned()).collect()
-        };
-        eventually(&format!("the event {reason}: {text}"), messages, |all| {
-            all.iter().any(|it| it.contains(text))
-        });
+        let has_text = |messages: &Vec<String>| messages.iter().any(|it| it.contains(text));
+        eventually(&format!("the event {reason}: {text}"), || self.events(kind, reason), has_text);
     }
 
     /// Only a status that describes the current spec is offered to `accept`.

@@ -13,7 +13,7 @@ use crate::{
 pub(super) const STORIES: &[fn(&Cluster)] = &[
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::Deployment),
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
-    a_tight_quota_is_no_stall,
+    a_refused_surge_pod_costs_no_pod_and_is_no_stall,
     a_resize_whose_pod_finds_no_node_is_taken_back,
     a_pool_upgrade_restarts_no_pod,
     a_dead_node_is_no_fault_of_a_daemon_set,
@@ -53,15 +53,13 @@ fn a_resize_that_a_quota_refuses_is_taken_back(cluster: &Cluster, kind: Kind) {
     resizer.await_condition("Ready", "Reconciled", "");
 }
 
-fn a_tight_quota_is_no_stall(cluster: &Cluster) {
-    let workload = run(cluster, alone(cluster, Kind::Deployment, "tight"), |spec| {
-        requesting("100Mi")(spec);
-        spec["strategy"] = yaml("rollingUpdate: {maxSurge: 1, maxUnavailable: 1}");
-    });
+fn a_refused_surge_pod_costs_no_pod_and_is_no_stall(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::Deployment, "tight"), requesting("100Mi"));
     set_quota(cluster, &workload, "240Mi");
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
-    await_pods_with(cluster, &workload, PODS, "120Mi");
-    resizer.await_condition("Ready", "Reconciled", "");
+    resizer.await_condition("Ready", "PodsUnavailable", "exceeded quota: team");
+    throughout_eq(4 * A_WHILE, "the memory", || resizer.memory(), "120Mi");
+    await_pods_with(cluster, &workload, PODS, "100Mi");
 }
 
 /// Its pods may run only on nodes that are far from the largest.
@@ -101,13 +99,17 @@ fn a_dead_node_is_no_fault_of_a_daemon_set(cluster: &Cluster) {
         spec["template"]["spec"]["nodeSelector"] = yaml("pool: agent");
         spec["template"]["spec"]["tolerations"] = yaml("[{operator: Exists}]");
     });
-    cluster.set_silent("agent-1", true);
+    resizer.await_condition("Ready", "Reconciled", "");
+    let pods = cluster.pods(&workload);
+    let [living, stranded] =
+        ["agent-0", "agent-1"].map(|node| pods.iter().find(|pod| pod.node() == node).unwrap());
+    cluster.set_ready("agent-1", false);
+    cluster.set_pod_state(stranded, PodState::Unready);
     let available = || cluster.get(&workload.path())["status"]["numberAvailable"].take();
     eventually_eq("the available pods", available, 1);
     throughout_eq(3 * A_WHILE, "Ready", || resizer.ready_reason(), "Reconciled");
 
-    let pods = cluster.pods(&workload);
-    cluster.set_pod_state(pods.iter().find(|pod| pod.is_ready()).unwrap(), PodState::Unready);
+    cluster.set_pod_state(living, PodState::Unready);
     resizer.await_condition("Ready", "PodsUnavailable", "0 of 1 pods are available");
 }
 

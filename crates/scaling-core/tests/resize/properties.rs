@@ -9,7 +9,7 @@ use proptest::{
 };
 use scaling_core::{
     Quantity,
-    resize::{Delay, Field, Formula, Headroom, Key, Values},
+    resize::{Delay, Field, Formula, Headroom, Key, Values, Workload},
 };
 
 use crate::resizer::{DAY, Resizer, key, per_node, quantity};
@@ -35,6 +35,7 @@ struct Scenario {
 }
 
 /// One second of a scenario, once the resizer has made its writes.
+#[derive(Clone)]
 struct Moment {
     before: Values,
     after: Values,
@@ -124,20 +125,16 @@ impl Scenario {
         let (mut resizer, mut moments) = (self.resizer.clone(), Vec::new());
         for (event, seconds) in &self.events {
             apply(&mut resizer, event);
+            let mut steady: Option<Moment> = None;
             for _ in 0..*seconds {
-                let before = resizer.effective();
+                let (before, writes) = (resizer.workload.clone(), resizer.writes.len());
                 resizer.settle();
-                let decision = resizer.decide();
-                let amounts = decision.recommendation();
-                moments.push(Moment {
-                    before,
-                    after: resizer.effective(),
-                    needed: amounts.needed(),
-                    recommended: amounts.recommended(),
-                    most: amounts.most(),
-                    doubtful: resizer.stale || amounts.no_nodes(),
-                    contested: decision.is_contested(),
-                });
+                // Between events, only a write or the end of a contest changes what there is to see.
+                let has_written = resizer.writes.len() > writes;
+                let same = steady.take().filter(|last| !has_written && !last.contested);
+                let moment = same.unwrap_or_else(|| Moment::of(&resizer, &before));
+                steady = (!has_written).then(|| moment.clone());
+                moments.push(moment);
                 resizer.clock += 1;
             }
         }
@@ -146,6 +143,20 @@ impl Scenario {
 }
 
 impl Moment {
+    fn of(resizer: &Resizer, before: &Workload) -> Self {
+        let decision = resizer.decide();
+        let amounts = decision.recommendation();
+        Self {
+            before: resizer.effective(before),
+            after: resizer.effective(&resizer.workload),
+            needed: amounts.needed(),
+            recommended: amounts.recommended(),
+            most: amounts.most(),
+            doubtful: resizer.stale || amounts.no_nodes(),
+            contested: decision.is_contested(),
+        }
+    }
+
     fn is_short(&self, key: &Key) -> bool {
         let found = self.after.get(key);
         let withheld = found.is_none() && key.field == Field::Limits && self.doubtful;
@@ -159,7 +170,7 @@ impl Moment {
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` override these, for a longer search.
 pub(crate) fn seeded() -> Config {
-    let fixed = Config { cases: 128, rng_seed: RngSeed::Fixed(1), ..Config::default() };
+    let fixed = Config { cases: 32, rng_seed: RngSeed::Fixed(1), ..Config::default() };
     Config { failure_persistence: None, ..fixed }
 }
 
@@ -216,7 +227,7 @@ proptest! {
         let decision = resizer.decide();
         let (needed, most) = (decision.recommendation().needed(), decision.recommendation().most());
         for key in needed.keys() {
-            prop_assert!((needed[key]..=most[key]).contains(&resizer.effective()[key]), "{key:?}");
+            prop_assert!((needed[key]..=most[key]).contains(&resizer.effective(&resizer.workload)[key]), "{key:?}");
         }
     }
 

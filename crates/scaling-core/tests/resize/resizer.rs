@@ -159,12 +159,12 @@ impl Resizer {
     }
 
     /// The values that a new pod gets.
-    pub(crate) fn effective(&self) -> Values {
-        let stated = self.workload.values.keys().chain(self.policy.formulas.keys());
+    pub(crate) fn effective(&self, workload: &Workload) -> Values {
+        let stated = workload.values.keys().chain(self.policy.formulas.keys());
         let keys = stated.flat_map(|key| {
             [Field::Requests, Field::Limits].map(|field| Key { field, ..key.clone() })
         });
-        keys.filter_map(|key| self.workload.effective(&key).map(|amount| (key, amount))).collect()
+        keys.filter_map(|key| workload.effective(&key).map(|amount| (key, amount))).collect()
     }
 
     /// The floors, as `memory 435Mi`.

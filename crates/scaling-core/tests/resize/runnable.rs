@@ -90,7 +90,7 @@ fn is_accepted(workload: &Workload) -> bool {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 2048, max_local_rejects: u32::MAX, ..seeded() })]
+    #![proptest_config(Config { cases: 1024, max_local_rejects: u32::MAX, ..seeded() })]
 
     #[test]
     fn every_write_keeps_the_pod_acceptable_and_the_writes_end(

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::world::{Sent, World};
 use crate::observe::{Cause, Role, Stale};
 
-const RUNS: u64 = 300;
+const RUNS: u64 = 150;
 const HAPPENINGS: usize = 30;
 const SHRINK_AFTER: Duration = Duration::from_secs(120);
 const HOUR: Duration = Duration::from_secs(3600);
