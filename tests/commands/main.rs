@@ -8,6 +8,7 @@ mod import_resizers;
 mod import_resizers_live;
 mod import_unread;
 mod plan;
+mod plan_diff;
 mod plan_live;
 mod plan_resizers;
 mod plan_rules;

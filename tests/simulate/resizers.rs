@@ -73,6 +73,19 @@ fn usage_is_held_against_the_request_and_the_limit() {
 }
 
 #[test]
+fn a_pin_holds_the_values_until_it_ends() {
+    let mut pinned: Value = serde_json::from_str(&resizer()).unwrap();
+    pinned["spec"]["pin"] = json!({"containers": memory("2Gi"), "until": "1970-01-01T01:00:00Z"});
+    let case = Case::from_manifest(&pinned.to_string(), TRACE);
+    let changes = case.json(&[])["changes"].take();
+    assert_eq!([&changes[0]["seconds"], &changes[0]["values"]], [&json!(90_000), &memory("531Mi")]);
+    case.assert_warns(
+        &[],
+        "spec.pin sets the values from the first row until 1970-01-01T01:00:00Z",
+    );
+}
+
+#[test]
 fn a_month_of_daily_swings_is_one_rollout() {
     let rows = (0..30 * 24 * 60).step_by(10).map(|minute| {
         let rise = (TAU * f64::from(minute) / 1440.0).sin();

@@ -66,3 +66,16 @@ fn a_scaled_object_s_range_is_assumed_aloud() {
     assert_eq!(case.steps(&[]), [(60, 150)]);
     case.assert_warns(&[], "the floor of ScaledObject/web, not its pods");
 }
+
+#[test]
+fn a_resource_that_vanishes_keeps_the_count_and_a_runaway_is_named() {
+    let spec = json!({"linear": {"resourcesPerReplica": {"example.com/gpu": 1}}});
+    let case = Case::new(spec, "time,nodes,example.com/gpu\n0,5,4\n60,5,0\n1000,5,2\n2000,5,2");
+    assert_eq!(case.steps(&[]), [(1300, 2)]);
+    case.assert_warns(&[], "falls to none of the resource that the formula needs");
+
+    let inputs = json!([{"name": "pods", "kind": "Pod"}]);
+    let spec = json!({"inputs": inputs, "linear": {"inputsPerReplica": {"pods": 1}}});
+    Case::new(spec, "time,pods\n0,3")
+        .assert_warns(&[], "InvalidSpec: spec.inputs[0]: counts the pods");
+}

@@ -3,8 +3,13 @@
 use std::fmt::{self, Display};
 
 use anyhow::ensure;
-use proportional_scaler_api::{self as api, Input, resizer, scaler::CountField};
-use scaling_core::{Dimension, Formula, MAX_REPLICAS, NodeFilter, Policy, TargetRange, resize};
+use jiff::Timestamp;
+use kube::api::ApiResource;
+use proportional_scaler_api::{
+    self as api, Input, InvalidSpec, resizer,
+    scaler::{CountField, Kind},
+};
+use scaling_core::{Dimension, Formula, MAX_REPLICAS, NodeFilter, TargetRange};
 use serde_json::Value;
 
 /// The most fields and listed names in all specs together. Limiting the file's size is not enough, as a
@@ -76,6 +81,56 @@ impl Spec {
         }
     }
 
+    pub(crate) fn api_resource(&self) -> ApiResource {
+        self.scaler().map_or_else(resizer::api_resource, |_| api::scaler::api_resource())
+    }
+
+    /// A quick test, before another spec of the same kind is parsed.
+    pub(crate) fn has_target_named_in(&self, other: &Value) -> bool {
+        match self {
+            Self::Scaler(spec) => other["scaleTargetRef"]["name"] == spec.target.name,
+            Self::Resizer(spec) => other["targetRef"]["name"] == spec.target.name,
+        }
+    }
+
+    /// Another spec of the same kind, if it is valid.
+    pub(crate) fn parse_sibling(&self, other: Value) -> Option<Self> {
+        match self {
+            Self::Scaler(_) => api::scaler::Spec::parse(other).ok().map(Box::new).map(Self::Scaler),
+            Self::Resizer(_) => resizer::Spec::parse(other).ok().map(Box::new).map(Self::Resizer),
+        }
+    }
+
+    /// Refuses a runaway that shows without the target. A custom kind's replicas need not be pods.
+    pub(crate) fn check_unknown_pods(&self) -> Result<(), InvalidSpec> {
+        let built_in = self.scaler().filter(|spec| matches!(spec.target.kind, Kind::BuiltIn(_)));
+        built_in.map_or(Ok(()), |spec| spec.check_unknown_pods())
+    }
+
+    /// [`Self::check_unknown_pods`] as a warning.
+    pub(crate) fn runaway(&self) -> Option<String> {
+        Some(format!("the operator would report InvalidSpec: {}", self.check_unknown_pods().err()?))
+    }
+
+    /// Whether it has a schedule, or a pin that ends.
+    pub(crate) fn depends_on_time(&self) -> bool {
+        self.pin_end().flatten().is_some()
+            || self.scaler().is_some_and(|spec| !spec.policy.schedules.is_empty())
+    }
+
+    /// If it has a pin, when that ends.
+    pub(crate) fn pin_end(&self) -> Option<Option<Timestamp>> {
+        match self {
+            Self::Scaler(spec) => spec.policy.pin.map(|pin| pin.until),
+            Self::Resizer(spec) => spec.policy.pin.as_ref().map(|pin| pin.until),
+        }
+    }
+
+    /// `count` or `values`.
+    pub(crate) fn what_it_sets(&self) -> &'static str {
+        self.scaler().map_or("values", |_| "count")
+    }
+
     pub(crate) fn is_suspended(&self) -> bool {
         match self {
             Self::Scaler(spec) => spec.suspend,
@@ -118,10 +173,6 @@ impl Spec {
     }
 }
 
-pub(crate) fn depends_on_time(policy: &Policy) -> bool {
-    !policy.schedules.is_empty() || policy.pin.is_some_and(|pin| pin.until.is_some())
-}
-
 /// For an HPA or a ScaledObject that cannot be read: the widest range that it could allow for its
 /// minimum, and that assumption in words for the user.
 pub(crate) fn widest_range(spec: &api::scaler::Spec) -> Option<(TargetRange, &'static str)> {
@@ -136,12 +187,6 @@ pub(crate) fn widest_range(spec: &api::scaler::Spec) -> Option<(TargetRange, &'s
         )),
         CountField::Scale => None,
     }
-}
-
-/// As `cpu 103m, memory 535Mi`.
-pub(crate) fn list_values(policy: &resize::Policy, values: &resize::Values) -> String {
-    let values = values.iter().map(|(key, amount)| format!("{} {amount}", policy.label(key)));
-    values.collect::<Vec<_>>().join(", ")
 }
 
 /// As `kube-system/coredns`.

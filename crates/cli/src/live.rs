@@ -4,14 +4,11 @@ use anyhow::{Context, anyhow};
 use kube::{
     Client,
     api::{ApiResource, DynamicObject, GetParams, ListParams},
-    core::{GroupVersionKind, ListMeta, Request, Resource},
+    core::{GroupVersionKind, ObjectList, Request, Resource},
     discovery::{self, Scope},
 };
 use proportional_scaler_api::Input;
-use serde::{
-    Deserialize,
-    de::{DeserializeOwned, IgnoredAny},
-};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 
@@ -23,12 +20,9 @@ pub(crate) struct Cluster {
     runtime: Runtime,
 }
 
-#[derive(Deserialize)]
-struct Page<T> {
-    metadata: ListMeta,
-    /// An empty list of metadata has null.
-    items: Option<Vec<T>>,
-}
+#[derive(Debug, thiserror::Error)]
+#[error("the cluster serves no kind {0}")]
+struct NotServed(String);
 
 impl Cluster {
     pub(crate) fn connect() -> anyhow::Result<Self> {
@@ -42,7 +36,7 @@ impl Cluster {
     }
 
     /// Visits every object of a kind, holding one page at a time.
-    pub(crate) fn list<T: DeserializeOwned>(
+    pub(crate) fn list<T: DeserializeOwned + Clone>(
         &self,
         resource: &ApiResource,
         namespace: Option<&str>,
@@ -51,6 +45,19 @@ impl Cluster {
         let request = request(resource, namespace)?;
         let params = ListParams::default().limit(PAGE_SIZE);
         self.visit_pages(resource, params, |params| Ok(request.list(params)?), visit)
+    }
+
+    /// Every object of a kind in a namespace. A kind that is not served has none.
+    pub(crate) fn all(
+        &self,
+        resource: &ApiResource,
+        namespace: &str,
+    ) -> anyhow::Result<Vec<Value>> {
+        let mut all = Vec::new();
+        match self.list(resource, Some(namespace), |object| all.push(object)) {
+            Err(error) if !error.is::<NotServed>() => Err(error),
+            _ => Ok(all),
+        }
     }
 
     /// Counts as the operator does, from metadata alone. `None` is all namespaces.
@@ -78,17 +85,34 @@ impl Cluster {
     ) -> anyhow::Result<Option<Value>> {
         let request =
             request(resource, Some(namespace))?.get(segment(name)?, &GetParams::default())?;
+        self.fetch(request)
+            .with_context(|| format!("cannot read {} {namespace}/{name}", resource.kind))
+    }
+
+    /// The `/scale` of an object of any kind. `None` if either is missing.
+    pub(crate) fn get_scale(
+        &self,
+        kind: &GroupVersionKind,
+        namespace: &str,
+        name: &str,
+    ) -> anyhow::Result<Option<Value>> {
+        let (resource, _) = self.discover(kind)?;
+        let request =
+            request(&resource, Some(namespace))?.get_subresource("scale", segment(name)?)?;
+        self.fetch(request)
+            .with_context(|| format!("cannot read the /scale of {} {namespace}/{name}", kind.kind))
+    }
+
+    fn fetch(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Option<Value>> {
         match self.runtime.block_on(self.client.request(request)) {
             Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
-            reply => (reply.map(Some).map_err(plainly))
-                .with_context(|| format!("cannot read {} {namespace}/{name}", resource.kind)),
+            reply => reply.map(Some).map_err(plainly),
         }
     }
 
     /// Where a kind is served, and whether it has namespaces.
     fn discover(&self, gvk: &GroupVersionKind) -> anyhow::Result<(ApiResource, bool)> {
-        let unserved =
-            || anyhow!("the cluster serves no kind {} in {}", gvk.kind, gvk.api_version());
+        let unserved = || not_served(&gvk.kind, &gvk.api_version());
         match self.runtime.block_on(discovery::pinned_kind(&self.client, gvk)) {
             Ok((resource, abilities)) => Ok((resource, abilities.scope == Scope::Namespaced)),
             Err(kube::Error::Api(status)) if status.code == 404 => Err(unserved()),
@@ -97,7 +121,7 @@ impl Cluster {
         }
     }
 
-    fn visit_pages<T: DeserializeOwned>(
+    fn visit_pages<T: DeserializeOwned + Clone>(
         &self,
         resource: &ApiResource,
         mut params: ListParams,
@@ -105,10 +129,16 @@ impl Cluster {
         mut visit: impl FnMut(T),
     ) -> anyhow::Result<()> {
         loop {
-            let page: Page<T> = (self.runtime.block_on(self.client.request(request(&params)?)))
-                .map_err(plainly)
-                .with_context(|| format!("cannot list the cluster's {}", resource.plural))?;
-            page.items.into_iter().flatten().for_each(&mut visit);
+            let page: ObjectList<T> =
+                (self.runtime.block_on(self.client.request(request(&params)?)))
+                    .map_err(|error| match error {
+                        kube::Error::Api(status) if status.code == 404 => {
+                            not_served(&resource.kind, &resource.api_version)
+                        }
+                        other => plainly(other),
+                    })
+                    .with_context(|| format!("cannot list the cluster's {}", resource.plural))?;
+            page.items.into_iter().for_each(&mut visit);
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 return Ok(());
@@ -119,6 +149,10 @@ impl Cluster {
 
 fn request(resource: &ApiResource, namespace: Option<&str>) -> anyhow::Result<Request> {
     Ok(Request::new(DynamicObject::url_path(resource, namespace.map(segment).transpose()?)))
+}
+
+fn not_served(kind: &str, api_version: &str) -> anyhow::Error {
+    NotServed(format!("{kind} in {api_version}")).into()
 }
 
 /// kube puts names into a URL as they are.

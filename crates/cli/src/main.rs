@@ -35,7 +35,7 @@ enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Check scalers and resizers, and show what they recommend
+    /// Check scalers and resizers, and show what they recommend or would change
     #[command(after_help = plan::EXAMPLES)]
     Plan(plan::Args),
     /// Replay a history of cluster size through a scaler or a resizer

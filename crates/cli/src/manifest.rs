@@ -27,13 +27,19 @@ const MAX_MANIFEST_MIB: u64 = 64;
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
 /// Reads every scaler and resizer in some files and directories, or in standard input for `-`. A path
-/// with none is an error.
-pub(crate) fn read_autoscalers(paths: &[PathBuf]) -> anyhow::Result<Vec<Autoscaler>> {
+/// with none is an error. Objects of other kinds go to `other`.
+pub(crate) fn read_autoscalers(
+    paths: &[PathBuf],
+    mut other: impl FnMut(&Value),
+) -> anyhow::Result<Vec<Autoscaler>> {
     let (mut autoscalers, mut settings) = (Vec::new(), crate::autoscaler::Settings::default());
     for path in paths {
         let before = autoscalers.len();
         read_manifests(path, |object| {
-            let Some(autoscaler) = envelope::open(&object)? else { return Ok(()) };
+            let Some(autoscaler) = envelope::open(&object)? else {
+                other(&object.value);
+                return Ok(());
+            };
             autoscalers.push(autoscaler);
             settings.add(&object.value["spec"])
         })?;

@@ -4,9 +4,19 @@ use std::{
     fmt::Display,
     io::{self, BufWriter, ErrorKind, StdoutLock, Write},
     process::ExitCode,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::Context;
+
+/// 1 is any other error, and 2 a wrong flag.
+const STATUS_OF_WARNINGS: u8 = 3;
+
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+#[derive(Debug, thiserror::Error)]
+#[error("there are warnings, and --strict allows none")]
+struct Warned;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -45,7 +55,14 @@ pub(crate) fn table(out: &mut Stdout, indent: &str, rows: &[Vec<String>]) -> io:
 
 /// Tells of something that the result alone would hide.
 pub(crate) fn warn(message: impl Display) {
+    HAS_WARNED.store(true, Ordering::Relaxed);
     advise([format!("warning: {message}")]);
+}
+
+/// Fails, with an exit status of its own, if there has been a warning.
+pub(crate) fn refuse_warnings() -> anyhow::Result<()> {
+    anyhow::ensure!(!HAS_WARNED.load(Ordering::Relaxed), Warned);
+    Ok(())
 }
 
 /// Writes lines that are for the user, and no part of the result.
@@ -62,5 +79,5 @@ pub(crate) fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // With standard error closed too, the status is all that is left to tell.
     advise(format!("error: {error:#}").lines());
-    ExitCode::FAILURE
+    if error.is::<Warned>() { STATUS_OF_WARNINGS.into() } else { ExitCode::FAILURE }
 }

@@ -42,7 +42,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     );
     let combinations =
         (!args.sweep.is_empty()).then(|| Combinations::new(&args.sweep)).transpose()?;
-    let autoscaler = args.choose(manifest::read_autoscalers(slice::from_ref(&args.file))?)?;
+    let autoscaler =
+        args.choose(manifest::read_autoscalers(slice::from_ref(&args.file), |_| ())?)?;
     let layout = args.layout(&autoscaler)?;
     let mut trace = Trace::open(&args.trace, &layout)?;
     if let Some(start) = args.start {

@@ -150,9 +150,20 @@ impl Trace {
         }
     }
 
-    pub(crate) fn falls_to_no_nodes(&self) -> bool {
-        let sizes = self.series_of(&Measure::Nodes).or(self.series_of(&Measure::Cores));
-        sizes.is_some_and(|series| series.points.iter().any(|point| point.value == 0.0))
+    /// If any measure of the cluster falls to 0, the first thing that `look` finds in a size.
+    pub(crate) fn find_at_zero<T>(
+        &self,
+        look: impl Fn(&ClusterSize, Timestamp) -> Option<T>,
+    ) -> Option<T> {
+        self.series.iter().flat_map(|series| &series.points).find(|point| point.value == 0.0)?;
+        let (mut cursor, mut size) = (self.cursor(), ClusterSize::default());
+        loop {
+            cursor.update(&mut size);
+            let found = look(&size, cursor.now());
+            if found.is_some() || cursor.wait(None).is_last {
+                return found;
+            }
+        }
     }
 
     /// Moves the whole trace in time.

@@ -32,6 +32,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 pub use config::{Config, LeaderElection, Timings};
 pub use error::Error;
+pub use observe::Inspected;
 use tokio::{
     net::TcpListener,
     runtime::Handle,

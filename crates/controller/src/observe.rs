@@ -6,6 +6,7 @@
 mod counted;
 mod followers;
 mod inputs;
+mod inspect;
 mod limit_ranges;
 mod nodes;
 mod places;
@@ -17,6 +18,7 @@ mod stale;
 mod template;
 mod workloads;
 
+pub use self::inspect::Inspected;
 pub(crate) use self::{
     followers::Gauge,
     limit_ranges::{KnownRanges, LimitRangeFeed, LimitRanges},

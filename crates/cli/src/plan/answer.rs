@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use scaling_core::{
     ClusterSize, Dimension, NoNodes,
-    resize::{self, Values, Workload},
+    resize::{self, Values},
 };
 use serde::Serialize;
 
-use super::question::Question;
+use super::{change::Change, question::Question};
 use crate::autoscaler::Spec;
 
 /// The fields are the keys of `-o json`.
@@ -27,6 +27,8 @@ pub(super) struct Answer<'a> {
     zones: Option<u64>,
     #[serde(flatten)]
     pub(super) verdict: Verdict<'a>,
+    #[serde(flatten)]
+    pub(super) change: Option<&'a Change<'a>>,
     pub(super) explanation: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) notes: Vec<String>,
@@ -69,12 +71,13 @@ impl<'a> Answer<'a> {
         let (verdict, explanation, no_nodes, unreadable) = match &autoscaler.spec {
             Spec::Scaler(spec) => {
                 let found = question.recommend(&spec.policy, size);
-                let no_nodes = found.no_nodes() == Some(NoNodes::Counted);
+                let no_nodes =
+                    matches!(found.no_nodes(), Some(NoNodes::Counted | NoNodes::WithResource));
                 let verdict = Verdict::Count { replicas: found.replicas() };
                 (verdict, found.to_string(), no_nodes, found.unreadable().cloned())
             }
             Spec::Resizer(spec) => {
-                let found = spec.policy.recommend(size, Workload::none(), question.at);
+                let found = question.resize(&spec.policy, size);
                 let verdict = Verdict::Values {
                     policy: &spec.policy,
                     kind: "ProportionalResizer",
@@ -103,6 +106,7 @@ impl<'a> Answer<'a> {
             inputs: size.inputs.clone(),
             zones: size.zones.map(|zones| zones.max(1)),
             verdict,
+            change: question.change.as_ref(),
             explanation,
             notes,
         }

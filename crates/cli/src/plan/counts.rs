@@ -69,9 +69,14 @@ impl<'a> Counts<'a> {
         }
 
         let mut notes = Vec::from_iter(not_counted(&cluster));
-        notes.extend(fewer_open(&cluster));
         notes.extend(spec.dimensions().iter().filter_map(|d| absent_resource(d, &cluster)));
-        Ok(Size { nodes: Some(cluster.nodes), cores: Some(cluster.cores), cluster, notes })
+        Ok(Size {
+            nodes: Some(cluster.nodes),
+            cores: Some(cluster.cores),
+            cluster,
+            is_counted: true,
+            notes,
+        })
     }
 
     fn new(census: Census, cluster: Option<&'a Cluster>) -> Self {
@@ -137,14 +142,6 @@ fn not_counted(size: &ClusterSize) -> Option<String> {
     let present = causes.iter().filter(|(count, _)| *count > 0);
     let causes: Vec<_> = present.map(|(count, cause)| format!("{count} {cause}")).collect();
     (!causes.is_empty()).then(|| format!("nodes not counted: {}", causes.join(", ")))
-}
-
-fn fewer_open(size: &ClusterSize) -> Option<String> {
-    let (open, placeable) = size.open.zip(size.placeable).filter(|(open, all)| open < all)?;
-    Some(format!(
-        "only {open} of the {placeable} placeable nodes are open (Ready and not cordoned); the \
-         operator adds pods only for open nodes, so its placement limit may be lower"
-    ))
 }
 
 /// A misspelt resource is valid, and sums to nothing.

@@ -1,25 +1,25 @@
 //! All that an answer depends on.
 
 use jiff::Timestamp;
-use proportional_scaler_api::{
-    self as api,
-    scaler::{CountSpec, Kind},
+use scaling_core::{
+    ClusterSize, Observation, Policy, Recommendation,
+    resize::{self, Workload},
 };
-use scaling_core::{ClusterSize, Observation, Policy, Recommendation, TargetRange};
-use serde::Deserialize;
 
-use super::size::{POD_SLOTS, Size};
-use crate::{
-    autoscaler::{self, Autoscaler},
-    live::Cluster,
+use super::{
+    change::{self, Change},
+    size::{POD_SLOTS, Size},
+    target::Target,
 };
+use crate::autoscaler::{self, Autoscaler, Spec};
 
 pub(super) struct Question<'a> {
     pub(super) autoscaler: &'a Autoscaler,
     pub(super) size: Size,
     pub(super) at: Timestamp,
-    /// What a target whose count is a floor allows.
-    range: Option<TargetRange>,
+    /// With `--live`, if the cluster has it.
+    pub(super) target: Option<Target>,
+    pub(super) change: Option<Change<'a>>,
 }
 
 impl<'a> Question<'a> {
@@ -27,24 +27,29 @@ impl<'a> Question<'a> {
         autoscaler: &'a Autoscaler,
         mut size: Size,
         at: Timestamp,
-        cluster: Option<&Cluster>,
+        target: Option<Target>,
     ) -> anyhow::Result<Self> {
-        let Some(spec) = autoscaler.spec.scaler() else {
-            return Ok(Self { autoscaler, size, at, range: None });
-        };
-        let mut notes = policy_notes(&spec.policy, at);
-        let mut range = None;
-        if let Some((widest, assumption)) = autoscaler::widest_range(spec) {
-            let read = cluster.map(|cluster| read_range(cluster, autoscaler, spec));
-            let read = read.transpose()?.flatten();
-            if read.is_none() {
-                let why = cluster.map_or("--live reads it", |_| "the target was not found");
-                notes.push(format!("assumes that {assumption}; {why}"));
+        let change = match (&autoscaler.spec, &target) {
+            (Spec::Scaler(spec), Some(Target::Scaled(target))) => {
+                match target.object.pod_labels() {
+                    Some(labels) => spec.check_own_pods(|key| labels.get(key).copied())?,
+                    None => autoscaler.spec.check_unknown_pods()?,
+                }
+                Some(Change::of_scaler(spec, target, &size.cluster, at))
             }
-            range = read.or(Some(widest));
-        }
+            (Spec::Resizer(spec), Some(Target::Resized(target))) => {
+                Some(Change::of_resizer(&spec.policy, target, &size.cluster, at))
+            }
+            _ => None,
+        };
+        let mut notes = spec_notes(&autoscaler.spec, at);
+        notes.extend(
+            change
+                .as_ref()
+                .map_or_else(|| assumptions(&autoscaler.spec, &size.cluster), Change::notes),
+        );
         size.notes.splice(..0, notes);
-        Ok(Self { autoscaler, size, at, range })
+        Ok(Self { autoscaler, size, at, target, change })
     }
 
     pub(super) fn recommend<'s>(
@@ -52,36 +57,56 @@ impl<'a> Question<'a> {
         policy: &'s Policy,
         size: &'s ClusterSize,
     ) -> Recommendation<'s> {
-        // With pods running wherever they can, the placement limit is that of all placeable nodes.
-        let observation = Observation { range: self.range, ..Observation::without_target(size) };
+        let observation = match (&self.autoscaler.spec, &self.target) {
+            (Spec::Scaler(spec), Some(Target::Scaled(target))) => {
+                change::observe(spec, target, size)
+            }
+            (spec, _) => Observation {
+                range: spec.scaler().and_then(autoscaler::widest_range).map(|(range, _)| range),
+                ..Observation::without_target(size)
+            },
+        };
         policy.recommend(observation, self.at)
+    }
+
+    pub(super) fn resize<'s>(
+        &'s self,
+        policy: &'s resize::Policy,
+        size: &'s ClusterSize,
+    ) -> resize::Recommendation<'s> {
+        let workload = match &self.target {
+            Some(Target::Resized(target)) => &target.workload,
+            _ => Workload::none(),
+        };
+        policy.recommend(size, workload, self.at)
     }
 }
 
-fn policy_notes(policy: &Policy, at: Timestamp) -> Vec<String> {
-    let schedules =
-        (!policy.schedules.is_empty()).then(|| format!("schedules are applied as at {at:.0}"));
-    let pin = policy.pin.map(|pin| match pin.until {
-        None => "spec.pin sets the count until the pin is removed".into(),
-        Some(until) if policy.is_pinned(at) => {
-            format!("spec.pin sets the count until {until}; --at shows the count after that")
+fn spec_notes(spec: &Spec, at: Timestamp) -> Vec<String> {
+    let (policy, what) = (spec.scaler().map(|spec| &spec.policy), spec.what_it_sets());
+    let schedules = (policy.filter(|policy| !policy.schedules.is_empty()))
+        .map(|_| format!("schedules are applied as at {at:.0}"));
+    let pin = spec.pin_end().map(|until| match until {
+        None => format!("spec.pin sets the {what} until the pin is removed"),
+        Some(until) if at < until => {
+            format!("spec.pin sets the {what} until {until}; --at shows the {what} after that")
         }
         Some(until) => format!("spec.pin ended at {until}, and has no effect"),
     });
-    let counts_slots = policy.formula.dimensions().any(|it| it.resource() == Some("pods"));
+    let counts_slots = spec.dimensions().iter().any(|it| it.resource() == Some("pods"));
     [schedules, pin, counts_slots.then(|| POD_SLOTS.into())].into_iter().flatten().collect()
 }
 
-/// `None` if the target does not exist.
-fn read_range(
-    cluster: &Cluster,
-    autoscaler: &Autoscaler,
-    api::scaler::Spec { target, .. }: &api::scaler::Spec,
-) -> anyhow::Result<Option<TargetRange>> {
-    let Kind::BuiltIn(kind) = target.kind else { return Ok(None) };
-    let namespace = autoscaler.namespace.as_deref().unwrap_or(cluster.default_namespace());
-    let Some(object) = cluster.get(&kind.api_resource(), namespace, &target.name)? else {
-        return Ok(None);
-    };
-    Ok(CountSpec::deserialize(&object["spec"])?.range(target.count_field()))
+/// What only the target could tell.
+fn assumptions(spec: &Spec, size: &ClusterSize) -> Vec<String> {
+    let range = (spec.scaler().and_then(autoscaler::widest_range)).map(|(_, assumption)| {
+        format!("assumes that {assumption}; --live reads it from the target")
+    });
+    let open = size.open.zip(size.placeable).filter(|(open, all)| open < all).map(|(open, all)| {
+        format!(
+            "only {open} of the {all} placeable nodes are open (Ready, not cordoned and not \
+             departing); the operator adds pods only for open nodes, so its placement limit may be lower"
+        )
+    });
+    range.into_iter().chain(open).collect()
 }

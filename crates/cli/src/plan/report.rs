@@ -12,7 +12,7 @@ use super::{
     steps::{self, Step, Table},
 };
 use crate::{
-    autoscaler::{Spec, list_values},
+    autoscaler::Spec,
     output::{self, Stdout},
 };
 
@@ -36,13 +36,14 @@ pub(super) fn table_rows<'a>(question: &'a Question<'a>) -> Vec<Answer<'a>> {
 
 pub(super) fn answers_as_text(out: &mut Stdout, questions: &[Question<'_>]) -> io::Result<()> {
     for (index, question) in questions.iter().enumerate() {
-        let Answer { verdict, explanation, notes, .. } = Answer::of(question);
+        let Answer { verdict, change, explanation, notes, .. } = Answer::of(question);
         heading(out, index, question)?;
-        match verdict {
-            Verdict::Count { replicas: 1 } => writeln!(out, ": 1 replica")?,
-            Verdict::Count { replicas } => writeln!(out, ": {replicas} replicas")?,
-            Verdict::Values { policy, recommended, .. } => {
-                writeln!(out, ": {}", list_values(policy, &recommended))?;
+        match (change, verdict) {
+            (Some(change), _) => writeln!(out, ": {change}")?,
+            (_, Verdict::Count { replicas: 1 }) => writeln!(out, ": 1 replica")?,
+            (_, Verdict::Count { replicas }) => writeln!(out, ": {replicas} replicas")?,
+            (_, Verdict::Values { policy, recommended, .. }) => {
+                writeln!(out, ": {}", policy.list(&recommended))?;
             }
         }
         writeln!(out, "  {explanation}")?;
@@ -90,7 +91,8 @@ fn of_samples(question: &Question<'_>, policy: &resize::Policy) -> Vec<Vec<Strin
     for (amounts, answer) in samples::answers(question) {
         let mut row: Vec<_> = amounts.iter().map(u64::to_string).collect();
         if let Verdict::Values { needed, recommended, .. } = answer.verdict {
-            let pairs = needed.values().zip(recommended.values());
+            let pairs =
+                policy.formulas.keys().filter_map(|key| needed.get(key).zip(recommended.get(key)));
             row.extend(pairs.map(|(needed, recommended)| format!("{needed} / {recommended}")));
         }
         rows.push(row);

@@ -38,6 +38,8 @@ pub(super) struct Size {
     /// The nodes and cores to report: `None` where the user gave none.
     pub(super) nodes: Option<u64>,
     pub(super) cores: Option<u64>,
+    /// Whether it is that of real nodes.
+    pub(super) is_counted: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -116,7 +118,7 @@ impl BareSize {
         if spec.depends_on_zones() && self.zones.is_none() {
             notes.push("assumes 1 zone; choose with --zones".into());
         }
-        Size { cluster, nodes: None, cores: None, notes }
+        Size { cluster, nodes: None, cores: None, is_counted: false, notes }
     }
 }
 

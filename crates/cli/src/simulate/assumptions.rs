@@ -1,7 +1,6 @@
 //! What a trace cannot answer, and what was assumed in its place.
 
-use proportional_scaler_api as api;
-use scaling_core::{Dimension, Observation, Selector, resize::Workload};
+use scaling_core::{ClusterSize, Dimension, NoNodes, Observation, Selector, resize::Workload};
 
 use super::args::Args;
 use crate::{
@@ -47,27 +46,23 @@ pub(super) fn list(spec: &Spec, trace: &Trace, args: &Args) -> Vec<String> {
                     || is_named(Measure::CpuUsed)),
             "--container, --memory-column and --cpu-column have no effect on a scaler",
         ),
-        (
-            trace.falls_to_no_nodes() && doubts_no_nodes(spec, trace),
-            "the trace falls to 0 nodes, which the operator takes for a fault, so it does not scale \
-             down, damped or not; set spec.nodes.allowEmpty if 0 is normal",
-        ),
     ];
     let mut list = trace.notes.clone();
     list.extend(cases.into_iter().filter(|&(applies, _)| applies).map(|(_, text)| text.into()));
-    list.extend(spec.scaler().into_iter().flat_map(|spec| of_scaler(spec, trace, args)).flatten());
-    list
-}
-
-fn of_scaler(spec: &api::scaler::Spec, trace: &Trace, args: &Args) -> [Option<String>; 3] {
-    let (policy, start) = (&spec.policy, trace.start());
-    let floor = autoscaler::widest_range(spec).map(|(_, assumption)| {
+    let floor = spec.scaler().and_then(autoscaler::widest_range).map(|(_, assumption)| {
         format!(
             "the replicas shown are the floor of {}, not its pods; this assumes that {assumption}; \
              set spec.maxReplicas to stand in for its maximum",
-            spec.target,
+            spec.target(),
         )
     });
+    let others = [emptiness(spec, trace), spec.runaway(), floor];
+    list.extend(others.into_iter().chain(of_time(spec, trace, args)).flatten());
+    list
+}
+
+fn of_time(spec: &Spec, trace: &Trace, args: &Args) -> [Option<String>; 2] {
+    let start = trace.start();
     let clock = match trace.clock {
         Clock::Relative => Some(format!(
             "the trace has no dates, so it is taken to begin at {start}; choose with --start"
@@ -79,26 +74,34 @@ fn of_scaler(spec: &api::scaler::Spec, trace: &Trace, args: &Args) -> [Option<St
         ),
         _ => None,
     };
-    let pin = policy.pin.filter(|_| policy.is_pinned(start)).map(|pin| {
-        let until = pin.until.map_or("the end".into(), |until| until.to_string());
+    let pin = spec.pin_end().filter(|until| until.is_none_or(|until| start < until)).map(|until| {
         format!(
-            "spec.pin sets the count from the first row until {until}; remove it to see the formula"
+            "spec.pin sets the {} from the first row until {}; remove it to see the formula",
+            spec.what_it_sets(),
+            until.map_or("the end".into(), |until| until.to_string()),
         )
     });
-    [floor, clock.filter(|_| autoscaler::depends_on_time(policy)), pin]
+    [clock.filter(|_| spec.depends_on_time()), pin]
 }
 
-fn doubts_no_nodes(spec: &Spec, trace: &Trace) -> bool {
-    let mut empty = trace.first_size();
-    (empty.nodes, empty.cores) = (0, 0);
-    match spec {
-        Spec::Scaler(spec) => spec
-            .policy
-            .recommend(Observation::without_target(&empty), trace.start())
-            .no_nodes()
-            .is_some(),
-        Spec::Resizer(spec) => {
-            spec.policy.recommend(&empty, Workload::none(), trace.start()).no_nodes()
+/// Whether the operator would at any time take the cluster for empty.
+fn emptiness(spec: &Spec, trace: &Trace) -> Option<String> {
+    let no_nodes = |size: &ClusterSize, now| match spec {
+        Spec::Scaler(spec) => {
+            spec.policy.recommend(Observation::without_target(size), now).no_nodes()
         }
-    }
+        Spec::Resizer(spec) => spec
+            .policy
+            .recommend(size, Workload::none(), now)
+            .no_nodes()
+            .then_some(NoNodes::Counted),
+    };
+    let what = match trace.find_at_zero(no_nodes)? {
+        NoNodes::WithResource => "none of the resource that the formula needs",
+        NoNodes::Counted | NoNodes::Placeable => "0 nodes",
+    };
+    Some(format!(
+        "the trace falls to {what}, which the operator takes for a fault, so it does not scale down, \
+         damped or not; set spec.nodes.allowEmpty if 0 is normal"
+    ))
 }

@@ -20,7 +20,7 @@ use super::{
     setting::Setting,
     usage::Usage,
 };
-use crate::{autoscaler::list_values, trace::Trace};
+use crate::trace::Trace;
 
 /// The most that a spec allows.
 const MAX_SHRINK_AFTER_SECONDS: u32 = 7 * 86_400;
@@ -78,7 +78,7 @@ impl Model for ResizerModel<'_> {
     type Change<'a> = Change<'a>;
 
     fn start(&self) -> String {
-        format!("starts at {}", list_values(&self.policy, &self.first_recommendation()))
+        format!("starts at {}", self.policy.list(&self.first_recommendation()))
     }
 
     fn values(&self) -> usize {

@@ -1,0 +1,188 @@
+//! What the operator would do to a target, if the cluster stayed as it is until every wait was over.
+
+use std::fmt::{self, Display};
+
+use jiff::Timestamp;
+use proportional_scaler_api::scaler;
+use scaling_core::{
+    ClusterSize, Now, Observation, Window,
+    resize::{self, Holdback, Values, Workload},
+};
+use serde::Serialize;
+
+use super::target::{Resized, Scaled};
+
+/// Enough for a resizer to wait, grow, wait and shrink, with a contest or a setback in between.
+const MOST_DECISIONS: usize = 16;
+
+/// The fields are keys of `-o json`.
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub(super) enum Change<'a> {
+    Count {
+        current: u32,
+        desired: u32,
+        /// Why the count does not go to the recommendation, if it does not.
+        #[serde(skip)]
+        hold: Option<String>,
+    },
+    Values {
+        #[serde(skip)]
+        policy: &'a resize::Policy,
+        current: Values,
+        desired: Values,
+        restarts_pods: u32,
+        #[serde(skip)]
+        holdback: Option<Holdback>,
+        /// Whether a value stays within its range, but not at its recommendation.
+        #[serde(skip)]
+        is_tolerated: bool,
+    },
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn of_scaler(
+        spec: &scaler::Spec,
+        target: &Scaled,
+        size: &ClusterSize,
+        at: Timestamp,
+    ) -> Self {
+        let current = target.object.count().replicas();
+        if target.is_ceded {
+            return Self::Count { current, desired: current, hold: None };
+        }
+        // Windows and rates only delay a change. A tolerance or a disabled direction prevents it.
+        let mut policy = spec.policy.clone();
+        for rules in [&mut policy.behavior.up, &mut policy.behavior.down] {
+            (rules.window, rules.policies) = (Window::default(), Vec::new());
+        }
+        let decision = policy.decide(observe(spec, target, size), None, at);
+        let desired = decision.desired();
+        let hold = (desired != decision.recommendation().replicas()).then(|| decision.to_string());
+        Self::Count { current, desired, hold }
+    }
+
+    pub(super) fn of_resizer(
+        policy: &'a resize::Policy,
+        target: &Resized,
+        size: &ClusterSize,
+        at: Timestamp,
+    ) -> Self {
+        let before = &target.workload;
+        let after = if target.is_ceded { before.clone() } else { settle(policy, target, size, at) };
+        let recommendation = policy.recommend(size, before, at);
+        let managed = recommendation.recommended();
+        let values_of = |workload: &Workload| {
+            managed.keys().filter_map(|key| Some((key.clone(), workload.effective(key)?))).collect()
+        };
+        let is_written = after.values != before.values;
+        let holdback = before.strategy.holdback.filter(|_| is_written);
+        let restarts_pods = match holdback {
+            None if is_written => target.pods,
+            Some(Holdback::Partition(ordinal)) => target.pods.saturating_sub(ordinal),
+            None | Some(Holdback::Paused | Holdback::OnDelete) => 0,
+        };
+        let (current, desired): (Values, Values) = (values_of(before), values_of(&after));
+        let is_tolerated = (current.iter()).any(|(key, amount)| {
+            !recommendation.misfits(key)
+                && desired.get(key) == Some(amount)
+                && managed.get(key) != Some(amount)
+        });
+        Self::Values { policy, current, desired, restarts_pods, holdback, is_tolerated }
+    }
+
+    /// Why the target, or its pods, would not get what is recommended.
+    pub(super) fn notes(&self) -> Vec<String> {
+        match self {
+            Self::Count { hold, .. } => Vec::from_iter(hold.clone()),
+            Self::Values { holdback, is_tolerated, .. } => {
+                let tolerated = is_tolerated.then(|| {
+                    "a value that is close enough to what is needed is left as it is".into()
+                });
+                tolerated.into_iter().chain(holdback.map(|holdback| holdback.to_string())).collect()
+            }
+        }
+    }
+
+    /// Each cut of more than half, as `13 -> 2 replicas`.
+    pub(super) fn deep_cuts(&self) -> Vec<String> {
+        match self {
+            Self::Count { current, desired, .. } => Vec::from_iter(
+                (u64::from(*desired) * 2 < u64::from(*current)).then(|| self.to_string()),
+            ),
+            Self::Values { policy, current, desired, .. } => (current.iter())
+                .filter_map(|(key, from)| Some((key, from, desired.get(key)?)))
+                .filter(|(_, from, to)| to.as_f64() * 2.0 < from.as_f64())
+                .map(|(key, from, to)| format!("{} {from} -> {to}", policy.label(key)))
+                .collect(),
+        }
+    }
+}
+
+pub(super) fn observe<'s>(
+    spec: &scaler::Spec,
+    target: &Scaled,
+    size: &'s ClusterSize,
+) -> Observation<'s> {
+    let range = target.object.count().range(spec.target.count_field());
+    Observation {
+        range,
+        running: target.object.running(),
+        ..Observation::new(size, target.object.count().replicas())
+    }
+}
+
+/// Runs the resizer's timers out. The wall clock stands still, so that a pin does not end.
+fn settle(
+    policy: &resize::Policy,
+    target: &Resized,
+    size: &ClusterSize,
+    at: Timestamp,
+) -> Workload {
+    let (mut workload, mut history) = (target.workload.clone(), target.history.clone());
+    history.iter_mut().for_each(resize::History::note_edit);
+    let mut now = Now::from(at);
+    for _ in 0..MOST_DECISIONS {
+        let decision = policy.decide(resize::Observation::new(size, &workload), history, now);
+        let (write, wake_at) = (decision.write().cloned(), decision.wake_at());
+        let mut remembered = decision.into_history();
+        match (write, wake_at) {
+            (Some(write), _) => {
+                write.apply_to(&mut workload.values);
+                remembered.record(&write, &workload, now.steady);
+            }
+            (None, Some(wake_at)) => now.steady = wake_at,
+            (None, None) => break,
+        }
+        history = Some(remembered);
+    }
+    workload
+}
+
+/// As `13 -> 2 replicas`, or `cpu 100m, memory 200Mi -> 535Mi, restarts 3 pods`.
+impl Display for Change<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count: u32| if count == 1 { "" } else { "s" };
+        match *self {
+            Self::Count { current, desired, .. } if current == desired => {
+                write!(f, "{current} replica{}, no change", plural(current))
+            }
+            Self::Count { current, desired, .. } => {
+                write!(f, "{current} -> {desired} replica{}", plural(desired))
+            }
+            Self::Values { policy, ref current, ref desired, restarts_pods, .. } => {
+                for (key, to) in desired.iter() {
+                    match (policy.label(key), current.get(key)) {
+                        (label, Some(from)) if from == to => write!(f, "{label} {to}, ")?,
+                        (label, Some(from)) => write!(f, "{label} {from} -> {to}, ")?,
+                        (label, None) => write!(f, "{label} none -> {to}, ")?,
+                    }
+                }
+                match restarts_pods {
+                    0 if current == desired => f.write_str("no change"),
+                    pods => write!(f, "restarts {pods} pod{}", plural(pods)),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Warnings of what a spec would do to real nodes and a real target.
+
+use scaling_core::{
+    LargestNode, NoNodes,
+    resize::{self, Field},
+};
+
+use super::{change::Change, question::Question, target::Target};
+use crate::{autoscaler::Spec, output};
+
+/// `declared` are the target's containers, if the manifests have it.
+pub(super) fn warn(question: &Question<'_>, declared: Option<&[String]>) {
+    let autoscaler = question.autoscaler;
+    let mut risks = Vec::new();
+    match &autoscaler.spec {
+        Spec::Scaler(spec) => {
+            // With the target at hand, a runaway is an error instead.
+            risks.extend(autoscaler.spec.runaway().filter(|_| question.target.is_none()));
+            risks.extend(
+                question.size.is_counted.then(|| emptiness(question, &spec.policy)).flatten(),
+            );
+        }
+        Spec::Resizer(spec) => {
+            risks.extend(missing_containers(question, &spec.policy, declared));
+            if question.size.is_counted {
+                risks.extend(of_sizes(question, &spec.policy));
+            }
+        }
+    }
+    let cuts = question.change.iter().flat_map(Change::deep_cuts);
+    risks.extend(cuts.map(|cut| format!("{cut} is a cut of more than half")));
+    risks.iter().for_each(|risk| output::warn(format_args!("{autoscaler}: {risk}")));
+}
+
+fn emptiness(question: &Question<'_>, policy: &scaling_core::Policy) -> Option<String> {
+    let cause = match question.recommend(policy, &question.size.cluster).no_nodes()? {
+        NoNodes::Counted => "no node counts; check spec.nodes",
+        NoNodes::WithResource => {
+            "no node that counts has the resource that the formula needs; check its name"
+        }
+        NoNodes::Placeable => "no node is placeable; check spec.placementLimit",
+    };
+    Some(cause.into())
+}
+
+fn missing_containers(
+    question: &Question<'_>,
+    policy: &resize::Policy,
+    declared: Option<&[String]>,
+) -> Vec<String> {
+    let names: Vec<&str> = match (declared, &question.target) {
+        (Some(declared), _) => declared.iter().map(String::as_str).collect(),
+        (None, Some(Target::Resized(target))) => {
+            target.workload.containers.iter().map(|it| &*it.name).collect()
+        }
+        (None, _) => return Vec::new(),
+    };
+    let mut missing: Vec<_> = policy
+        .formulas
+        .keys()
+        .map(|key| &*key.container)
+        .filter(|it| !names.contains(it))
+        .collect();
+    missing.dedup();
+    let target = question.autoscaler.spec.target();
+    missing
+        .iter()
+        .map(|name| format!("{target} has no container {name}, only {}", names.join(", ")))
+        .collect()
+}
+
+fn of_sizes(question: &Question<'_>, policy: &resize::Policy) -> Vec<String> {
+    let size = &question.size.cluster;
+    let bounded = question.resize(policy, size);
+    let mut risks =
+        Vec::from_iter(bounded.no_nodes().then(|| "no node counts; check spec.nodes".into()));
+    risks.extend(bounded.blocked());
+
+    // The operator lets a pin or a `max` outgrow the nodes, and trims headroom without a word.
+    let mut boundless = size.clone();
+    boundless.largest_node = LargestNode::default();
+    let (wanted, allowed) =
+        (question.resize(policy, &boundless).recommended(), bounded.recommended());
+    for (key, &amount) in wanted.iter().filter(|(key, _)| key.field == Field::Requests) {
+        let Some(node) = size.largest_node.of(key.resource.as_str()) else { continue };
+        let label = policy.label(key);
+        if amount > node {
+            risks.push(format!("{label} {amount} fits no node, as the largest has {node}"));
+        } else if allowed.get(key) < Some(&amount) && bounded.blocked().is_none() {
+            risks.push(format!("{label} {amount} is nearly all of the largest node's {node}"));
+        }
+    }
+    risks
+}
