@@ -8,7 +8,7 @@
 //! use scaling_core::{Dimension, resize::Resource};
 //!
 //! let daily = |amount: fn(f64) -> f64| {
-//!     let at = |day| Timestamp::UNIX_EPOCH + SignedDuration::from_hours(24 * day);
+//!     let at = |day: i64| Timestamp::UNIX_EPOCH + SignedDuration::from_hours(24 * day);
 //!     Vec::from_iter((1..=10).map(|day| Reading { at: at(day), amount: amount(day as f64) }))
 //! };
 //! let usage = Usage {
