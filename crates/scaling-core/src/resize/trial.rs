@@ -61,14 +61,10 @@ pub(super) struct Setback {
 
 impl Attempt {
     pub(super) fn new(written: &Values, observation: &Observation<'_>) -> Self {
-        // A workload that is getting on would soon have had all its pods.
-        let is_at_rest = |pods: &Pods<'_>| {
-            !pods.are_changing && (!observation.rolling_out || pods.obstacle.is_some())
-        };
         Self {
             written: written.clone(),
             before: observation.workload.values.only(|key| holds_pair(written, key)),
-            available: observation.pods.filter(is_at_rest).map(|pods| pods.available),
+            available: observation.pods.and_then(|pods| available_at_rest(pods, observation)),
         }
     }
 
@@ -141,6 +137,19 @@ impl StallKind {
             Obstacle::Unschedulable(_) => Self::Unschedulable,
         }
     }
+}
+
+/// The pods that a workload would have kept without our write. `None` means all that it wants.
+fn available_at_rest(pods: Pods<'_>, observation: &Observation<'_>) -> Option<u32> {
+    let is_at_rest = match pods.obstacle {
+        _ if pods.are_changing => false,
+        // The pod of a node that has just joined is missing for a moment, and new nodes are why we write.
+        Some(Obstacle::Missing) => false,
+        Some(_) => true,
+        // A DaemonSet may not have counted those nodes yet.
+        None => !observation.rolling_out && !observation.workload.strategy.is_per_node,
+    };
+    is_at_rest.then_some(pods.available)
 }
 
 /// Whether `values` has `key`, or the request or limit that belongs to it.

@@ -5,7 +5,7 @@ use scaling_core::{
     resize::{Obstacle, Pods},
 };
 
-use crate::resizer::{DAY, HOUR, Resizer, key, memory, per_node, values};
+use crate::resizer::{DAY, HOUR, Resizer, instant, key, memory, per_node, values};
 
 const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
 const REFUSED: Obstacle<'_> = Obstacle::Refused("exceeded quota");
@@ -122,6 +122,22 @@ fn a_write_that_got_no_answer_goes_on_trial_in_whatever_form_it_shows() {
     resizer.history.as_mut().unwrap().note_unanswered(&write);
     resizer.restart().edit("memory", "1Gi").pods = Some(stalled(REFUSED));
     assert_eq!(resizer.wait(DAY).log(), ["35: memory 535Mi"]);
+}
+
+#[test]
+fn a_daemon_set_would_have_had_a_pod_on_each_node_that_has_just_joined() {
+    let missing = Pods { wanted: 6, obstacle: Some(Obstacle::Missing), ..WELL };
+    for before in [WELL, missing] {
+        let mut resizer = Resizer::at_rest();
+        (resizer.workload.strategy.is_per_node, resizer.pods) = (true, Some(before));
+        resizer.nodes(200).wait(29).clock += 1;
+        let write = resizer.decide().write().cloned().unwrap();
+        write.apply_to(&mut resizer.workload.values);
+        resizer.history.as_mut().unwrap().record(&write, &resizer.workload, instant(30));
+
+        (resizer.rolling_out, resizer.pods) = (true, Some(Pods { available: 5, ..missing }));
+        assert_eq!(resizer.wait(DAY).log(), ["60: memory 535Mi"]);
+    }
 }
 
 #[test]
