@@ -41,14 +41,8 @@ struct State {
     waiting: [VecDeque<Waiter>; Priority::ALL.len()],
     in_slots: [usize; Priority::ALL.len()],
     slow: usize,
-    /// Only those with a request in flight.
-    namespaces: HashMap<Arc<str>, Usage>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    in_flight: usize,
-    slow: usize,
+    /// The requests in flight, for each namespace that has any.
+    namespaces: HashMap<Arc<str>, usize>,
 }
 
 struct Waiter {
@@ -104,7 +98,7 @@ impl Slots {
             let waiter = state.waiting[priority as usize].remove(place)?;
             if !waiter.slot.is_closed() {
                 state.in_slots[priority as usize] += 1;
-                state.namespaces.entry(waiter.namespace.clone()).or_default().in_flight += 1;
+                *state.namespaces.entry(waiter.namespace.clone()).or_default() += 1;
                 return Some((priority, waiter));
             }
         }
@@ -118,13 +112,13 @@ impl State {
         if in_slots >= priority.share_of(SLOTS) && self.in_slots[priority as usize] > 0 {
             return None;
         }
-        let allowance_has_room = self.slow + in_slots < priority.share_of(SLOW_REQUESTS);
+        // A request that finds no room in the allowance stays in its slot. A namespace then gets only
+        // one, so that a few cannot take them all.
+        let has_room = self.slow + in_slots < priority.share_of(SLOW_REQUESTS);
+        let limit = if has_room { priority.share_of(REQUESTS_OF_A_NAMESPACE) } else { 1 };
         self.waiting[priority as usize].iter().position(|waiter| {
-            let usage = self.namespaces.get(&waiter.namespace).copied().unwrap_or_default();
-            // Where requests are slow, the next will be too, and must not get stuck in its slot.
-            let may_start = usage.in_flight < priority.share_of(REQUESTS_OF_A_NAMESPACE)
-                && (usage.slow == 0 || allowance_has_room);
-            may_start || waiter.slot.is_closed()
+            let in_flight = self.namespaces.get(&waiter.namespace).copied().unwrap_or_default();
+            in_flight < limit || waiter.slot.is_closed()
         })
     }
 }
@@ -172,7 +166,6 @@ impl Slot {
             self.is_slow = true;
             state.in_slots[self.priority as usize] -= 1;
             state.slow += 1;
-            state.namespaces.entry(self.namespace.clone()).or_default().slow += 1;
         }
         self.slots.admit();
     }
@@ -182,14 +175,14 @@ impl Drop for Slot {
     fn drop(&mut self) {
         {
             let state = &mut *self.slots.0.lock();
-            let usage = state.namespaces.entry(self.namespace.clone()).or_default();
-            usage.in_flight -= 1;
-            if self.is_slow {
-                (usage.slow, state.slow) = (usage.slow - 1, state.slow - 1);
+            *(if self.is_slow {
+                &mut state.slow
             } else {
-                state.in_slots[self.priority as usize] -= 1;
-            }
-            if usage.in_flight == 0 {
+                &mut state.in_slots[self.priority as usize]
+            }) -= 1;
+            let in_flight = state.namespaces.entry(self.namespace.clone()).or_default();
+            *in_flight -= 1;
+            if *in_flight == 0 {
                 state.namespaces.remove(&self.namespace);
             }
         }
@@ -245,11 +238,12 @@ mod tests {
     }
 
     #[test]
-    fn namespaces_whose_requests_hang_get_half_of_the_allowance_each_and_no_slot() {
+    fn namespaces_whose_requests_hang_share_the_allowance_and_leave_slots_for_the_others() {
         let slots = Slots::default();
-        let tenants = ["a", "b"].map(|namespace| hang(&slots, Target, namespace));
-        assert_eq!(tenants.each_ref().map(|(hanging, _)| hanging.len()), [32, 32]);
-        assert_eq!(admitted(&mut enqueue(&slots, 100, Target, "dns")).len(), SLOTS);
+        let tenants = ["a", "b", "c", "d"].map(|namespace| hang(&slots, Target, namespace));
+        assert_eq!(tenants.each_ref().map(|(hanging, _)| hanging.len()), [32, 32, 1, 1]);
+        let mut tickets = enqueue(&slots, 2, Target, "dns");
+        assert_eq!([(); 2].map(|()| admitted(&mut tickets).len()), [1, 1]);
     }
 
     #[test]
@@ -262,7 +256,7 @@ mod tests {
     #[test]
     fn requests_in_flight_are_bounded_and_all_room_comes_back() {
         let slots = Slots::default();
-        let tenants = ["a", "b", "c", "d"].map(|namespace| hang(&slots, Target, namespace));
+        let tenants: Vec<_> = (0..30).map(|it| hang(&slots, Target, &it.to_string())).collect();
         let in_flight: usize = tenants.iter().map(|(hanging, _)| hanging.len()).sum();
         assert_eq!(in_flight, SLOW_REQUESTS + SLOTS);
         drop(tenants);
