@@ -79,10 +79,13 @@ fn the_window_starts_afresh_when_an_inputs_kind_comes_back() {
     scene.await_counts(&app, 5, 1);
     remove_kind(&scene, "Heron");
     scene.await_reason(&app.scaler, "WatchUnavailable", "serves no kind Heron");
+    // The last count was 0, but that says nothing of what is needed now.
+    scene.set_replicas(&app.target, 1, "helm");
+    scene.await_writes(&app, &[5]);
     scene.patch_spec(&app.scaler, window(3));
     scene.assert_stays(&app, 5, 4);
 
     let returned = Timestamp::now();
     install_kind(&scene, "Heron", "Namespaced");
-    assert_apart(returned, scene.await_writes(&app, &[1])[0].at, 3);
+    assert_apart(returned, scene.await_writes(&app, &[5, 1])[1].at, 3);
 }

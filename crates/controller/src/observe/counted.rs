@@ -29,10 +29,19 @@ pub(super) struct Counted {
 
 #[derive(Clone)]
 pub(super) struct Reading {
-    /// `None` before the first complete list.
+    /// `None` before the first complete list, and while the kind is not served.
     pub(super) count: Option<u64>,
     pub(super) stale: Option<Stale>,
     pub(super) confirmation: Arc<Confirmation>,
+}
+
+impl Reading {
+    /// Returns whether this is news.
+    fn turn_stale(&mut self, stale: Stale) -> bool {
+        // A deleted CRD takes its objects along first, and that count of 0 says nothing of the need.
+        self.count.take_if(|_| stale.cause == Cause::NotServed);
+        stale.supersede(&mut self.stale)
+    }
 }
 
 impl Counted {
@@ -77,15 +86,14 @@ impl Counted {
     }
 
     pub(super) fn report(&mut self, resource: &str, cause: Cause, message: &str) {
-        if Stale::new(resource, cause, message).supersede(&mut self.own.stale) {
+        if self.own.turn_stale(Stale::new(resource, cause, message)) {
             self.subscribers.fire();
         }
     }
 
     /// Returns whether the count or its staleness has changed.
     pub(super) fn handle<T>(&mut self, event: Event<T>, resource: &ApiResource) -> bool {
-        let Reading { count, stale, .. } = &mut self.own;
-        let before = *count;
+        let (before, count) = (self.own.count, &mut self.own.count);
         match event {
             Event::ListStarted => self.listed = 0,
             Event::Listed(_) => self.listed += 1,
@@ -93,8 +101,10 @@ impl Counted {
             Event::Added(_) => *count = before.map(|count| count + 1),
             Event::Deleted(_) => *count = before.map(|count| count.saturating_sub(1)),
             Event::Modified(_) => {}
-            Event::Failed(failure) => return Stale::failed(resource, &failure).supersede(stale),
-            Event::CaughtUp => return stale.take().is_some(),
+            Event::Failed(failure) => {
+                return self.own.turn_stale(Stale::failed(resource, &failure));
+            }
+            Event::CaughtUp => return self.own.stale.take().is_some(),
         }
         *count != before
     }
