@@ -238,6 +238,13 @@ impl Watch {
                     match arrival {
                         Some(Ok(Arrival::Headers)) => answered_at = Some(last_heard),
                         Some(Ok(Arrival::Change(change))) => self.deliver(change, emit)?,
+                        Some(Ok(Arrival::LargeChange(change))) => {
+                            self.deliver(change, emit)?;
+                            // A hundred inputs can count one object, so each starts on a new connection.
+                            if self.query.metadata_only {
+                                return Ok(End::Expired);
+                            }
+                        }
                         Some(Err(failure)) => {
                             // 410 Gone is no refusal: the version is too old, and a new list fixes that.
                             self.was_refused = answered_at.is_none() && !failure.is(StatusCode::GONE);

@@ -36,6 +36,8 @@ pub(super) struct Reader {
 pub(super) enum Arrival<T> {
     Headers,
     Change(WatchEvent<T>),
+    /// Its connection keeps the buffers that it grew for such a change.
+    LargeChange(WatchEvent<T>),
 }
 
 /// The body of a reply, as it arrives.
@@ -62,7 +64,10 @@ impl Reader {
     ) -> impl Stream<Item = Result<Arrival<T>, Failure>> + use<T> {
         let arrivals = stream::once(self.clone().open(request)).map_ok(|reply| {
             let changes = stream::try_unfold(reply, |mut reply| async {
-                Ok(reply.change().await?.map(|change| (Arrival::Change(change), reply)))
+                let Some(change) = reply.change().await? else { return Ok(None) };
+                let is_large = reply.large_buffer.is_some();
+                let arrival = if is_large { Arrival::LargeChange } else { Arrival::Change };
+                Ok(Some((arrival(change), reply)))
             });
             stream::iter([Ok(Arrival::Headers)]).chain(changes)
         });

@@ -44,8 +44,7 @@ pub(super) fn rows(options: &Options) -> Vec<Row> {
             .against(Who::Single, one),
         beside(Who::BesideSpecs, "Peak memory beside scalers of over 1 MB", PeakMemory, AtMost(48.0)),
         beside(Who::BesideWorkloads, "Peak memory beside 110 Deployments, HPAs and nodes of 1.4 MB", PeakMemory, AtMost(48.0)),
-        // The HTTP client may buffer 0.4 MB for each connection, however little we take from it.
-        beside(Who::BesideCounted, "Peak memory when 100 inputs count one object of 1.4 MB", PeakMemory, AtMost(64.0)),
+        beside(Who::BesideCounted, "Peak memory when 100 inputs count one object of 1.4 MB", PeakMemory, AtMost(48.0)),
         beside(Who::BesideSchedules, "Start to the first scale beside 150 scalers with 32 rare schedules", StartToScale, Times(1.5)),
         beside(Who::BesideSchedules, "CPU for one new node beside the same", NewNodeCpu, Times(1.5)),
         row(Measure::Growth, "CPU for one node heartbeat", HeartbeatCpu, Times(1.25)).against(Who::Tenth, tenth),
