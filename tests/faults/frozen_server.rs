@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Cluster, Handling, Proxy, SecondServer};
 
-use crate::scene::{BINARY, Scene, window};
+use crate::scene::{App, BINARY, Scene, window};
 
 /// The balancer keeps old connections, and sends new ones to the healthy server.
 fn lose_etcd(ours: &SecondServer, balancer: &Proxy) {
@@ -42,6 +42,18 @@ fn a_frozen_view_is_left_behind_and_causes_no_cut() {
             scene.create("/api/v1/namespaces/counted/configmaps", &map);
         }
     });
+
+    let scene = Scene::within(&cluster, "suspended", 3);
+    a_silent_watch_misses_a_reason_to_stop(&scene, "proportionalscalers", "Suspended", |app| {
+        scene.patch_spec(&app.scaler, json!({"suspend": true}));
+    });
+    let scene = Scene::within(&cluster, "autoscaled", 3);
+    a_silent_watch_misses_a_reason_to_stop(&scene, "horizontalpodautoscalers", "Conflict", |_| {
+        let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+        let spec = json!({"scaleTargetRef": target, "maxReplicas": 9});
+        let path = "/apis/autoscaling/v2/namespaces/autoscaled/horizontalpodautoscalers";
+        scene.create(path, &json!({"metadata": {"name": "web"}, "spec": spec}));
+    });
 }
 
 fn a_rise_is_followed(scene: &Scene, ours: &SecondServer) {
@@ -77,4 +89,21 @@ fn a_silent_watch_misses(scene: &Scene, resource: &'static str, formula: Value, 
     scene.patch_spec(&app.scaler, window(0));
     scene.await_writes_where(&app, |writes| !writes.is_empty());
     scene.await_writes(&app, &[3]);
+}
+
+/// The watch of nodes works, and calls for a cut that `change` has forbidden.
+fn a_silent_watch_misses_a_reason_to_stop(
+    scene: &Scene,
+    resource: &'static str,
+    reason: &str,
+    change: impl Fn(&App),
+) {
+    let (app, proxy) = (scene.app("web", 3, window(0)), scene.http_proxy());
+    proxy.handle_where(|request| request.is("watch", resource), Handling::Hold);
+    let _operator = scene.operator("watch-timeout=290s,request-timeout=1h").via(&proxy).start();
+    scene.await_counts(&app, 3, 3);
+    change(&app);
+    scene.set_nodes(1);
+    scene.await_condition(&app.scaler, "Ready", reason);
+    assert_eq!(scene.replicas(&app.target), 3);
 }

@@ -55,6 +55,7 @@ async fn run<K: Kind>(
     let ((store, writer), (queue, triggers)) = (store(), queue::new());
     let reconciles = applier(
         |object, context| Box::pin(reconcile(object, context)),
+        // The error policy, for a reconcile that has no errors.
         |_, never, _| match *never {},
         context.clone(),
         store.clone(),
@@ -87,22 +88,25 @@ async fn reconcile<K: Kind>(
     let Some(state) = context.state_of(&object) else { return Ok(Action::await_change()) };
     let mut state = state.lock().await;
     let now = Now::read();
-    if let Some(wait) = state.reason_to_wait(now.instant) {
+    if let Err(wait) = state.wake(now.instant) {
         return Ok(wait);
     }
 
     let request = state.step(&context.observe(&object), now);
-    // A cut needs a view that was confirmed a moment ago. The confirmation triggers another reconcile.
-    let request = request.filter(|(it, _)| !K::is_cut(it) || object.confirms_cut(now.instant));
-
-    // The wait for a slot can be long, so it is not awaited. The slot triggers another reconcile, which
-    // decides again what to send.
-    let (Some((request, slot)), Some(spec)) =
-        (state.admit(request, &object.trigger), object.spec())
-    else {
-        return Ok(state.sleep());
+    let (Some((request, priority)), Some(spec)) = (request, object.spec()) else {
+        return Ok(state.rest());
     };
+
+    // Neither wait is awaited. Its end triggers another reconcile, which decides again what to send.
+    if K::is_cut(&request) && !context.require_current_view(&object, now.instant) {
+        return Ok(state.rest());
+    }
+    let Some(slot) = state.queue_for_slot(priority, &object.trigger) else {
+        return Ok(state.next_timer());
+    };
+
     state.send(request, slot, spec).await;
+    // The reply is something new to decide on, and to report.
     Ok(Action::requeue(Duration::ZERO))
 }
 

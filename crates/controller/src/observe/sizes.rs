@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use proportional_scaler_api::Input;
 use scaling_core::{ClusterSize, NodeFilter};
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
 use super::{
     followers::Gauge,
@@ -109,17 +109,15 @@ impl SizeFeed {
         }
     }
 
-    /// Whether a cut that was decided on this size may be written now. If not, the watches are being
-    /// compared with etcd, and `trigger` fires once they have passed or have turned stale.
-    pub(crate) fn confirms_cut(&self, now: Instant, trigger: &Trigger) -> bool {
+    /// Of the watches that a cut rests on. No cut is taken from a stale size, so one that is decided
+    /// then comes from the spec, as with a pin, and rests on none of them.
+    pub(crate) fn confirmations(&self) -> Vec<Arc<Confirmation>> {
         let inputs: Vec<_> = self.inputs.iter().map(|(_, input)| input.read()).collect();
-        // No cut is taken from a stale size, so this one comes from the spec, as with a pin.
         if self.nodes.lock().stale.is_some() || inputs.iter().any(|input| input.stale.is_some()) {
-            return true;
+            return Vec::new();
         }
-        let of_inputs = inputs.iter().map(|input| &*input.confirmation);
-        let all: Vec<_> = of_inputs.chain([&*self.confirmation]).collect();
-        Confirmation::require_all(&all, now, trigger)
+        let of_inputs = inputs.into_iter().map(|input| input.confirmation);
+        of_inputs.chain([self.confirmation.clone()]).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     stale::{Role, Stale},
 };
 use crate::{
-    cluster::{Event, Query, Watcher},
+    cluster::{Confirmation, Event, Query, Watcher},
     tasks::Spawner,
     trigger::{Subscribers, Trigger},
 };
@@ -41,6 +41,7 @@ pub(crate) struct Autoscaler {
 struct Cache {
     resource: ApiResource,
     stale: Option<Stale>,
+    confirmation: Arc<Confirmation>,
     records: HashMap<ObjectKey, Arc<Record>>,
     /// The list under way.
     staged: HashMap<ObjectKey, Arc<Record>>,
@@ -69,7 +70,11 @@ impl Workloads {
         let cache = self.watches.share(
             &query,
             || Cache::new(query.resource.clone()),
-            |cache| self.watcher.watch(query.clone(), false).run(move |it| cache.lock().handle(it)),
+            |cache| {
+                let confirmation = cache.lock().confirmation.clone();
+                let watch = self.watcher.watch(query.clone(), false).granting(confirmation);
+                watch.run(move |event| cache.lock().handle(event))
+            },
         );
         cache.lock().subscribe(key.clone(), trigger);
         WorkloadFeed { cache, key }
@@ -86,6 +91,12 @@ impl WorkloadFeed {
         self.cache.lock().autoscaler_of(&self.key)
     }
 
+    /// `None` while the watch is stale.
+    pub(crate) fn confirmation(&self) -> Option<Arc<Confirmation>> {
+        let cache = self.cache.lock();
+        cache.stale.is_none().then(|| cache.confirmation.clone())
+    }
+
     pub(crate) fn stale(&self, role: Role) -> Option<Stale> {
         self.cache.lock().stale.as_ref().map(|stale| stale.in_role(role))
     }
@@ -93,9 +104,18 @@ impl WorkloadFeed {
 
 impl Cache {
     fn new(resource: ApiResource) -> Self {
-        let (records, staged, autoscaled, subscribers) = Default::default();
+        let (confirmation, records, staged, autoscaled, subscribers) = Default::default();
         let stale = Some(Stale::listing(&resource.plural));
-        Self { resource, stale, records, staged, autoscaled, last_count_version: 0, subscribers }
+        Self {
+            resource,
+            stale,
+            confirmation,
+            records,
+            staged,
+            autoscaled,
+            last_count_version: 0,
+            subscribers,
+        }
     }
 
     fn subscribe(&mut self, key: ObjectKey, trigger: &Trigger) {

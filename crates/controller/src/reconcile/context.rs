@@ -5,11 +5,11 @@ use std::{collections::HashMap, sync::Arc};
 use kube::core::ApiResource;
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
-use tokio::sync::Mutex as AsyncMutex;
+use tokio::{sync::Mutex as AsyncMutex, time::Instant};
 
 use super::{object::Object, operator::Operator, state::State};
 use crate::{
-    cluster::Leadership,
+    cluster::{Confirmation, Leadership},
     kind::{Kind, Observed},
     observe::Stale,
     report::{History, ObjectId, Reporter, Series, Status},
@@ -24,19 +24,20 @@ pub(super) struct Context<K: Kind> {
     metrics: Arc<Table<Series<K::Status, K::Counters>>>,
     /// Set while an edit of an object may have been missed.
     pub(super) stale: Mutex<Option<Stale>>,
+    pub(super) confirmation: Arc<Confirmation>,
     /// By uid, so that an object that is created again under its name starts afresh.
-    pub(super) objects: Mutex<HashMap<String, Led<K>>>,
+    pub(super) states: Mutex<HashMap<String, StateHandle<K>>>,
 }
 
-/// An object during one term.
-pub(super) struct Led<K: Kind> {
+/// The ways to an object's state.
+pub(super) struct StateHandle<K: Kind> {
     /// Locked for a whole reconcile, so the last save waits for a request that is under way.
     pub(super) state: Arc<AsyncMutex<State<K>>>,
     /// Also outside that lock, for the watch.
     pub(super) reporter: Arc<Reporter<K::Status>>,
 }
 
-impl<K: Kind> Clone for Led<K> {
+impl<K: Kind> Clone for StateHandle<K> {
     fn clone(&self) -> Self {
         Self { state: self.state.clone(), reporter: self.reporter.clone() }
     }
@@ -58,7 +59,8 @@ impl<K: Kind> Context<K> {
                 operator.limit_ranges.clone(),
             ),
             stale: Mutex::new(Some(Stale::listing(&resource.plural))),
-            objects: Mutex::default(),
+            confirmation: Arc::default(),
+            states: Mutex::default(),
             resource: Arc::new(resource),
             operator,
             metrics,
@@ -66,12 +68,12 @@ impl<K: Kind> Context<K> {
     }
 
     /// Takes an object over from the last leader, which left the status `listed`.
-    pub(super) fn lead(
+    pub(super) fn take_over(
         &self,
         id: Arc<ObjectId>,
         listed: &RawValue,
         leadership: Leadership,
-    ) -> Led<K> {
+    ) -> StateHandle<K> {
         let (operator, status) = (self.operator.clone(), Arc::new(K::Status::from_raw(listed)));
         if status.history().is_some_and(<K::Status as Status>::History::is_lost) {
             let [scaler, resizer] = id.log_fields();
@@ -92,11 +94,20 @@ impl<K: Kind> Context<K> {
         let series = self.metrics.insert(&id.namespace, &id.name, series);
         let machine = K::new(status, operator.timings.clone());
         let state = State::new(operator, leadership, id, machine, reporter.clone(), series);
-        Led { state: Arc::new(AsyncMutex::new(state)), reporter }
+        StateHandle { state: Arc::new(AsyncMutex::new(state)), reporter }
     }
 
     pub(super) fn state_of(&self, object: &Object<K>) -> Option<Arc<AsyncMutex<State<K>>>> {
-        self.objects.lock().get(&object.id.uid).map(|led| led.state.clone())
+        self.states.lock().get(&object.id.uid).map(|handle| handle.state.clone())
+    }
+
+    /// Whether the spec and all else that a cut rests on were current a moment ago. If not, this has
+    /// their watches compared with etcd, and the outcome triggers the object.
+    pub(super) fn require_current_view(&self, object: &Object<K>, now: Instant) -> bool {
+        let Ok((_, feeds)) = &*object.subscribed else { return false };
+        let mut confirmations = feeds.confirmations();
+        confirmations.extend(self.stale.lock().is_none().then(|| self.confirmation.clone()));
+        Confirmation::require_all(&confirmations, now, &object.trigger)
     }
 
     pub(super) fn observe<'a>(&self, object: &'a Object<K>) -> Observed<'a, K::Spec> {

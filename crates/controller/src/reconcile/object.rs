@@ -9,7 +9,6 @@ use kube::{
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::time::Instant;
 
 use crate::{
     cluster::Versioned,
@@ -21,7 +20,7 @@ use crate::{
 
 /// Spec and status stay text here, so that an unreadable object cannot block the list.
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Watched {
+pub(super) struct RawObject {
     pub(super) metadata: Metadata,
     #[serde(default)]
     spec: Box<RawValue>,
@@ -40,7 +39,8 @@ pub(super) struct Metadata {
     creation_timestamp: Timestamp,
 }
 
-/// One generation of an object: its parsed spec, subscribed to all that it depends on.
+/// One generation of an object: its parsed spec, subscribed to all that it depends on. Dropping it
+/// ends those subscriptions, and its claim on the target.
 pub(super) struct Object<K: Kind> {
     /// Only the name and the namespace, which are the store's key.
     metadata: ObjectMeta,
@@ -54,7 +54,7 @@ pub(super) struct Object<K: Kind> {
 
 type Subscribed<K> = Result<(Arc<<K as Machine>::Spec>, Feeds), Invalid>;
 
-impl Watched {
+impl RawObject {
     pub(super) fn id(&self, noun: Noun) -> ObjectId {
         let Metadata { name, namespace, uid, creation_timestamp, .. } = self.metadata.clone();
         ObjectId { noun, namespace: namespace.into(), name, uid, created: creation_timestamp }
@@ -69,7 +69,7 @@ impl Watched {
     }
 }
 
-impl Versioned for Watched {
+impl Versioned for RawObject {
     fn resource_version(&self) -> Option<&str> {
         self.metadata.resource_version.as_deref()
     }
@@ -77,7 +77,7 @@ impl Versioned for Watched {
 
 impl<K: Kind> Object<K> {
     pub(super) fn new(
-        watched: &Watched,
+        raw: &RawObject,
         id: Arc<ObjectId>,
         trigger: Trigger,
         sources: &Sources,
@@ -85,21 +85,17 @@ impl<K: Kind> Object<K> {
         let (name, namespace) = (Some(id.name.clone()), Some(id.namespace.to_string()));
         Self {
             metadata: ObjectMeta { name, namespace, ..ObjectMeta::default() },
-            generation: watched.metadata.generation,
-            subscribed: Arc::new(K::subscribe(&watched.spec, &id, sources, &trigger)),
+            generation: raw.metadata.generation,
+            subscribed: Arc::new(K::subscribe(&raw.spec, &id, sources, &trigger)),
             id,
             trigger,
             guard: Guard::default(),
         }
     }
 
-    /// Whether `watched` is this very object and generation.
-    pub(super) fn is_as(&self, watched: &Watched) -> bool {
-        (&self.id.uid, self.generation) == (&watched.metadata.uid, watched.metadata.generation)
-    }
-
-    pub(super) fn confirms_cut(&self, now: Instant) -> bool {
-        (*self.subscribed).as_ref().is_ok_and(|(_, feeds)| feeds.confirms_cut(now, &self.trigger))
+    /// Whether `raw` is this very object and generation.
+    pub(super) fn is_generation_of(&self, raw: &RawObject) -> bool {
+        (&self.id.uid, self.generation) == (&raw.metadata.uid, raw.metadata.generation)
     }
 
     pub(super) fn spec(&self) -> Option<&K::Spec> {

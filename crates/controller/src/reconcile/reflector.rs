@@ -9,8 +9,8 @@ use kube::runtime::{
 };
 
 use super::{
-    context::{Context, Led},
-    object::{Object, Watched},
+    context::{Context, StateHandle},
+    object::{Object, RawObject},
     queue::Queue,
 };
 use crate::{
@@ -30,7 +30,7 @@ pub(super) struct Reflector<K: Kind> {
     leadership: Option<Leadership>,
     /// The states of the list under way. Until it is done, an object could not know of every other
     /// claim on its target.
-    staged: HashMap<String, Led<K>>,
+    staged: HashMap<String, StateHandle<K>>,
 }
 
 impl<K: Kind> Reflector<K> {
@@ -52,8 +52,9 @@ impl<K: Kind> Reflector<K> {
         let mut terms = operator.leadership.clone();
         loop {
             self.leadership = terms.borrow_and_update().clone();
-            self.context.objects.lock().clear();
+            self.context.states.lock().clear();
             let watch = operator.watcher.watch(query.clone(), K::IS_OPTIONAL);
+            let watch = watch.granting(self.context.confirmation.clone());
             tokio::select! {
                 () = watch.run(|event| self.handle(event)) => {}
                 Ok(()) = terms.changed() => {}
@@ -61,32 +62,32 @@ impl<K: Kind> Reflector<K> {
         }
     }
 
-    fn handle(&mut self, event: Event<Watched>) {
+    fn handle(&mut self, event: Event<RawObject>) {
         match event {
             Event::ListStarted => self.start_list(),
-            Event::Listed(watched) => {
-                let (object, led) = self.take_in(&watched);
-                self.staged.extend(led.map(|led| (watched.metadata.uid, led)));
+            Event::Listed(raw) => {
+                let (object, state) = self.take_in(&raw);
+                self.staged.extend(state.map(|state| (raw.metadata.uid, state)));
                 self.writer.apply_watcher_event(&StoreEvent::InitApply(object));
             }
             Event::ListDone => {
                 self.finish_list();
                 self.listed.as_ref().inspect(|listed| listed.meet());
             }
-            Event::Added(watched) | Event::Modified(watched) => {
-                let (object, led) = self.take_in(&watched);
+            Event::Added(raw) | Event::Modified(raw) => {
+                let (object, state) = self.take_in(&raw);
                 // Most events are the echo of our own status write.
-                let is_news = (self.stored(&watched))
-                    .is_none_or(|it| !it.is_as(&watched) || it.guard != object.guard);
-                self.context.objects.lock().extend(led.map(|led| (watched.metadata.uid, led)));
+                let is_news = (self.stored(&raw))
+                    .is_none_or(|it| !it.is_generation_of(&raw) || it.guard != object.guard);
+                self.context.states.lock().extend(state.map(|state| (raw.metadata.uid, state)));
                 if is_news {
                     object.trigger.fire();
                     self.writer.apply_watcher_event(&StoreEvent::Apply(object));
                 }
             }
-            Event::Deleted(watched) => {
-                self.context.objects.lock().remove(&watched.metadata.uid);
-                if let Some(object) = self.stored(&watched) {
+            Event::Deleted(raw) => {
+                self.context.states.lock().remove(&raw.metadata.uid);
+                if let Some(object) = self.stored(&raw) {
                     self.writer.apply_watcher_event(&StoreEvent::Delete((*object).clone()));
                 }
             }
@@ -116,32 +117,32 @@ impl<K: Kind> Reflector<K> {
 
     fn finish_list(&mut self) {
         self.writer.apply_watcher_event(&StoreEvent::InitDone);
-        *self.context.objects.lock() = mem::take(&mut self.staged);
+        *self.context.states.lock() = mem::take(&mut self.staged);
         self.trigger_all();
     }
 
     /// The object for the store, and its state if we lead.
-    fn take_in(&self, watched: &Watched) -> (Object<K>, Option<Led<K>>) {
+    fn take_in(&self, raw: &RawObject) -> (Object<K>, Option<StateHandle<K>>) {
         let sources = &self.context.sources;
-        let mut object = match self.stored(watched) {
-            Some(stored) if stored.is_as(watched) => (*stored).clone(),
+        let mut object = match self.stored(raw) {
+            Some(stored) if stored.is_generation_of(raw) => (*stored).clone(),
             _ => {
-                let id = Arc::new(watched.id(K::NOUN));
-                Object::new(watched, id.clone(), self.queue.trigger(id), sources)
+                let id = Arc::new(raw.id(K::NOUN));
+                Object::new(raw, id.clone(), self.queue.trigger(id), sources)
             }
         };
         if self.context.operator.has_admission_policies {
-            object.guard = Guard::installed(watched.guarded());
+            object.guard = Guard::installed(raw.guarded());
         }
-        let known = self.context.objects.lock().get(&object.id.uid).cloned();
-        let led = known.inspect(|led| led.reporter.note_watched(&watched.status)).or_else(|| {
-            Some(self.context.lead(object.id.clone(), &watched.status, self.leadership.clone()?))
+        let known = self.context.states.lock().get(&object.id.uid).cloned();
+        let state = known.inspect(|state| state.reporter.note_watched(&raw.status)).or_else(|| {
+            Some(self.context.take_over(object.id.clone(), &raw.status, self.leadership.clone()?))
         });
-        (object, led)
+        (object, state)
     }
 
-    fn stored(&self, watched: &Watched) -> Option<Arc<Object<K>>> {
-        self.store.get(&ObjectRef::new(&watched.metadata.name).within(&watched.metadata.namespace))
+    fn stored(&self, raw: &RawObject) -> Option<Arc<Object<K>>> {
+        self.store.get(&ObjectRef::new(&raw.metadata.name).within(&raw.metadata.namespace))
     }
 
     fn trigger_all(&self) {

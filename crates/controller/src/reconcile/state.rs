@@ -69,18 +69,21 @@ impl<K: Kind> State<K> {
         }
     }
 
-    /// `Some` if nothing may be decided now. Await nothing between this and a write.
-    pub(super) fn reason_to_wait(&mut self, now: Instant) -> Option<Action> {
+    /// Starts a reconcile, or says until when nothing may be decided. Await nothing between this and a
+    /// write.
+    pub(super) fn wake(&mut self, now: Instant) -> Result<(), Action> {
         if self.wake_at.take().is_some_and(|at| now > at + LATE) {
             self.catching_up_until = Some(now + CATCH_UP);
         }
         let wait = if self.is_finished || self.leadership.is_over() {
             Action::await_change()
+        } else if let Some(until) = self.catching_up_until.filter(|&until| until > now) {
+            Action::requeue(until - now)
         } else {
-            Action::requeue(self.catching_up_until.filter(|&until| until > now)? - now)
+            return Ok(());
         };
         self.ticket = None;
-        Some(wait)
+        Err(wait)
     }
 
     /// Decides, publishes what there is to report, and returns the request to make.
@@ -99,19 +102,13 @@ impl<K: Kind> State<K> {
         step.request
     }
 
-    /// The request, if a slot is free for it. If none is, `trigger` fires once there is one. A
-    /// reconcile for another reason keeps the place in the queue.
-    pub(super) fn admit(
-        &mut self,
-        request: Option<(K::Request, Priority)>,
-        trigger: &Trigger,
-    ) -> Option<(K::Request, Slot)> {
-        let ticket = self.ticket.take();
-        let (request, priority) = request?;
-        let mut ticket = (ticket.filter(|ticket| ticket.priority() == priority))
+    /// If no slot is free, `trigger` fires once one is. A reconcile for another reason keeps the place in
+    /// the queue.
+    pub(super) fn queue_for_slot(&mut self, priority: Priority, trigger: &Trigger) -> Option<Slot> {
+        let mut ticket = (self.ticket.take().filter(|ticket| ticket.priority() == priority))
             .unwrap_or_else(|| self.operator.slots.enqueue(priority, &self.id.namespace));
         match ticket.poll_unpin(&mut task::Context::from_waker(&trigger.waker())) {
-            Poll::Ready(slot) => Some((request, slot)),
+            Poll::Ready(slot) => Some(slot),
             Poll::Pending => {
                 self.ticket = Some(ticket);
                 None
@@ -133,8 +130,13 @@ impl<K: Kind> State<K> {
         }
     }
 
-    /// Until the machine's timer, or the next trigger.
-    pub(super) fn sleep(&self) -> Action {
+    /// There is nothing to send for now, so it gives up its place in the queue.
+    pub(super) fn rest(&mut self) -> Action {
+        self.ticket = None;
+        self.next_timer()
+    }
+
+    pub(super) fn next_timer(&self) -> Action {
         let until = |at: Instant| Action::requeue(at - Instant::now());
         self.wake_at.map_or(Action::await_change(), until)
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use kube::core::ApiResource;
 use proportional_scaler_api::{Input, scaler::BuiltInKind};
 use scaling_core::NodeFilter;
-use tokio::time::Instant;
 
 use super::{
     claims::{Claim, Claims},
     facts::Facts,
 };
 use crate::{
+    cluster::Confirmation,
     observe::{
         Claimant, Gauge, LimitRanges, ObjectKey, PodWatches, Role, SizeFeed, Sizes, WorkloadFeed,
         Workloads,
@@ -93,9 +93,12 @@ impl Sources {
 }
 
 impl Feeds {
-    /// See [`SizeFeed::confirms_cut`].
-    pub(crate) fn confirms_cut(&self, now: Instant, trigger: &Trigger) -> bool {
-        self.size.confirms_cut(now, trigger)
+    /// Of the watches that a cut rests on. The target's is not among them, as a write names what it
+    /// replaces.
+    pub(crate) fn confirmations(&self) -> Vec<Arc<Confirmation>> {
+        let mut confirmations = self.size.confirmations();
+        confirmations.extend(self.autoscalers.as_ref().and_then(WorkloadFeed::confirmation));
+        confirmations
     }
 
     pub(crate) fn read(&self) -> Facts {

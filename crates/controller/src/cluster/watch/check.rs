@@ -8,6 +8,7 @@
 use std::{sync::Arc, time::Duration};
 
 use futures::{Stream, stream};
+use kube::core::Status;
 use tokio::{
     sync::watch::Receiver,
     time::{Instant, sleep, timeout},
@@ -98,8 +99,9 @@ impl Checker {
             }
         }
         if asked_at.elapsed() >= VALIDITY {
-            let message = format!("comparing the watch with etcd took over {VALIDITY:?}");
-            return Err(Failure::unanswered(&message));
+            let message =
+                format!("lists take over {VALIDITY:?}, too long to compare the watch with etcd");
+            return Err(Status::failure(&message, "Timeout").with_code(504).boxed().into());
         }
         Ok(Verdict::CurrentAt(asked_at))
     }

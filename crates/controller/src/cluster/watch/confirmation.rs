@@ -1,6 +1,6 @@
 //! When a watch was last shown to be current, and who waits for the next time.
 
-use std::{mem, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::Instant};
@@ -22,7 +22,7 @@ pub(crate) struct Confirmation {
 impl Confirmation {
     /// Whether each has been granted recently. If not, they are asked for, and `trigger` fires as they
     /// come. A watch whose confirmation cannot be had turns stale instead.
-    pub(crate) fn require_all(all: &[&Self], now: Instant, trigger: &Trigger) -> bool {
+    pub(crate) fn require_all(all: &[Arc<Self>], now: Instant, trigger: &Trigger) -> bool {
         if all.iter().all(|it| it.is_valid_at(now)) {
             return true;
         }
@@ -66,9 +66,11 @@ mod tests {
 
     #[test]
     fn one_confirmation_serves_all_who_wait_and_then_lasts_five_seconds() {
-        let (nodes, start) = (Confirmation::default(), Instant::now());
+        let (nodes, start) = (Arc::<Confirmation>::default(), Instant::now());
         let users = [(); 2].map(|()| Trigger::watched());
-        let require = |user: usize, now| Confirmation::require_all(&[&nodes], now, &users[user].0);
+        let require = |user: usize, now| {
+            Confirmation::require_all(std::slice::from_ref(&nodes), now, &users[user].0)
+        };
         assert!(!is_wanted(&nodes));
         assert!(!require(0, start) && !require(1, start) && is_wanted(&nodes));
 
@@ -80,11 +82,12 @@ mod tests {
 
     #[test]
     fn one_that_would_expire_during_the_wait_for_another_is_asked_for_too() {
-        let ([old, fresh, missing], start) = (<[Confirmation; 3]>::default(), Instant::now());
+        let (all, start) = (<[Arc<Confirmation>; 3]>::default(), Instant::now());
+        let [old, fresh, _missing] = &all;
         let now = start + Duration::from_secs(3);
         old.grant(start);
         fresh.grant(now);
-        assert!(!Confirmation::require_all(&[&old, &fresh, &missing], now, &Trigger::watched().0));
-        assert_eq!([&old, &fresh, &missing].map(is_wanted), [true, false, true]);
+        assert!(!Confirmation::require_all(&all, now, &Trigger::watched().0));
+        assert_eq!(all.each_ref().map(|it| is_wanted(it)), [true, false, true]);
     }
 }
