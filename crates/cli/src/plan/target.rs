@@ -99,6 +99,11 @@ impl<'a> Targets<'a> {
             return Ok(None);
         };
         let mut workload = WorkloadObject::deserialize(&object)?.workload(target.kind);
+        let most = WorkloadObject::MOST_CONTAINERS;
+        anyhow::ensure!(
+            workload.containers.len() <= most,
+            "{target} has more than {most} containers, which is a resizer's limit"
+        );
         for range in self.list(namespace, &ApiResource::erase::<LimitRange>(&())) {
             workload.limit_ranges.push(LimitRangeObject::deserialize(range)?.into());
         }
