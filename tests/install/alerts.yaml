@@ -257,7 +257,9 @@ tests:
     interval: 1m
     input_series:
       - series: proportional_scaler_resizer_condition{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="web", type="Ready", status="False", reason="ResizeBlocked"}
-        values: 1x14 stale
+        values: 1x64 stale
+      - series: proportional_scaler_resizer_condition{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="web", type="ScalingLimited", status="True", reason="Maximum"}
+        values: 1x64 stale
     alert_rule_test:
       - {alertname: ProportionalResizerBlocked, eval_time: 4m}
       - alertname: ProportionalResizerBlocked
@@ -269,7 +271,8 @@ tests:
               description: "`kubectl describe presizer web -n shop` tells why."
               runbook_url: docs/monitoring.md#proportionalresizerblocked
       - {alertname: ProportionalResizerNotReady, eval_time: 12m}
-      - {alertname: ProportionalResizerBlocked, eval_time: 16m}
+      - {alertname: ProportionalResizerAtMaximum, eval_time: 62m}
+      - {alertname: ProportionalResizerBlocked, eval_time: 66m}
 
   - name: a restored size fires for an hour, also if it came before the first scrape
     interval: 1m

@@ -188,7 +188,7 @@ groups:
           max by (job, namespace, resizer_namespace, resizer) (
             proportional_scaler_resizer_condition{job="proportional-scaler", type="ScalingLimited", reason="Maximum"}
             unless ignoring (type, status, reason)
-            proportional_scaler_resizer_condition{job="proportional-scaler", type="Ready", reason="Suspended"}
+            proportional_scaler_resizer_condition{job="proportional-scaler", type="Ready", reason=~"Suspended|ResizeBlocked"}
           )
         for: 1h
         labels:
