@@ -27,8 +27,6 @@ impl Scene {
     pub(crate) fn start() -> Self {
         let cluster = Cluster::builder().admission_policies().start();
         cluster.install_crd(BINARY);
-        let open = "/spec/versions/0/schema/openAPIV3Schema/properties/status/x-kubernetes-preserve-unknown-fields"; // The resizer's schema has no guard yet.
-        cluster.patch("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/proportionalresizers.autoscaling.proportional.dev", &json!([{"op": "add", "path": open, "value": true}]));
         cluster.apply_crds(&scaled_object_crd().to_string());
         cluster.install_guard();
         Self { cluster, names: Cell::new(0) }

@@ -4,7 +4,9 @@
 
 mod alerts;
 mod chart;
+mod deployers;
 mod gitops;
+mod guard;
 mod lifecycle;
 mod manifests;
 mod monitoring;
