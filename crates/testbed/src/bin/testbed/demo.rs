@@ -1,4 +1,4 @@
-//! `make demo`: a cluster grows, jitters and shrinks, and every count and size is checked.
+//! `make demo`: a cluster grows, jitters and shrinks, a deploy changes nothing, and every count and size is checked.
 
 use std::path::Path;
 use std::time::Duration;
@@ -67,6 +67,7 @@ pub(crate) fn run(binary: &Path) -> Result<()> {
     settle(&cluster, &SHRUNK);
 
     resize_in_one_rollout(&cluster)?;
+    deploy_and_change_nothing(&cluster)?;
 
     println!(
         "\nEvery count and size was right. `make cluster` leaves these examples running for you."
@@ -98,6 +99,30 @@ fn resize_in_one_rollout(cluster: &Cluster) -> Result<()> {
         show_kubectl(cluster, &["get", "replicasets", "-n", RESIZED.namespace, "-l", &selector]);
         let rollouts = cluster.revisions(&target) - 1;
         ensure!(rollouts == 1, "{name} had {rollouts} rollouts");
+    }
+    Ok(())
+}
+
+fn deploy_and_change_nothing(cluster: &Cluster) -> Result<()> {
+    let (name, target) = (RESIZED.name, RESIZED.deployment());
+    heading(&format!(
+        "A deploy of {name} names 1 replica, 100m and 200Mi: the guard keeps what runs"
+    ));
+    cluster.await_released(&target);
+    let observe = || {
+        let pods: Vec<_> = cluster.pods(&target).iter().map(|pod| pod.name().to_owned()).collect();
+        (cluster.get(&target.path())["metadata"]["generation"].take(), pods)
+    };
+    let before = observe();
+    print!("$ kubectl apply --server-side -f {name}.yaml\n{}", RESIZED.deploy(cluster)?);
+    throughout_eq(GLANCE, "the generation and the pods", observe, before);
+    let columns = "custom-columns=NAME:.metadata.name,REPLICAS:.spec.replicas,REQUESTS:.spec.template.spec.containers[0].resources.requests";
+    show_kubectl(cluster, &["get", "deployment", name, "-n", RESIZED.namespace, "-o", columns]);
+    if cluster.has_pods() {
+        show_kubectl(
+            cluster,
+            &["get", "pods", "-n", RESIZED.namespace, "-l", &format!("app={name}")],
+        );
     }
     Ok(())
 }

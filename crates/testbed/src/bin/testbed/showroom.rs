@@ -1,4 +1,4 @@
-//! The set-up that `demo` and `cluster` share: the examples, their Deployments and the operator.
+//! The set-up that `demo` and `cluster` share: the examples, their Deployments, the guard and the operator.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -43,6 +43,21 @@ impl Example {
     pub(crate) fn deployment(&self) -> Workload {
         Workload::deployment(self.namespace, self.name)
     }
+
+    /// Applies the Deployment's manifest, which names one replica, as Helm 4 or Flux would.
+    pub(crate) fn deploy(&self, cluster: &Cluster) -> Result<String> {
+        let mut manifest = self.deployment().json(1);
+        let container = &mut manifest["spec"]["template"]["spec"]["containers"][0];
+        container["name"] = json!(self.name);
+        if self.name == RESIZED.name {
+            // As in metrics-server's own manifest.
+            container["resources"] = json!({"requests": {"cpu": "100m", "memory": "200Mi"}});
+        }
+        let apply =
+            cluster.try_kubectl(&["apply", "--server-side", "-f", "-"], &manifest.to_string());
+        ensure!(apply.success, "deploying {}: {}", self.name, apply.stderr);
+        Ok(apply.stdout)
+    }
 }
 
 /// Starts a cluster with the examples, whose Deployments have one replica each.
@@ -62,21 +77,15 @@ pub(crate) fn open(operator: &Path) -> Result<Cluster> {
             Cluster::builder()
         }
     };
-    let cluster = builder.try_start()?;
+    let cluster = builder.admission_policies().try_start()?;
     cluster.resize(INITIAL_NODES);
     print!(
         "\n$ proportional-scaler crd --all | kubectl apply -f -\n{}",
         cluster.install_crd(operator).stdout
     );
+    print!("$ kubectl apply -k config/guard-v1beta1\n{}", cluster.install_guard());
     for example in &EXAMPLES {
-        cluster.create_workload_with(&example.deployment(), 1, |spec| {
-            let container = &mut spec["template"]["spec"]["containers"][0];
-            container["name"] = json!(example.name);
-            if example.name == RESIZED.name {
-                // As in metrics-server's own manifest.
-                container["resources"] = json!({"requests": {"cpu": "100m", "memory": "200Mi"}});
-            }
-        });
+        example.deploy(&cluster)?;
         let path = Path::new(EXAMPLES_DIR).join(example.file);
         let manifest =
             fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
@@ -86,8 +95,8 @@ pub(crate) fn open(operator: &Path) -> Result<Cluster> {
 }
 
 pub(crate) fn start_operator(cluster: &Cluster, binary: &Path) -> Operator {
-    println!("$ proportional-scaler run &");
-    cluster.operator(binary).start()
+    println!("$ proportional-scaler run --admission-policies &");
+    cluster.operator(binary).args(&["--admission-policies"]).start()
 }
 
 /// Deletes the pods of nodes that are gone. Kubernetes would take a minute to do so.
