@@ -94,7 +94,7 @@ fresh-crds: build
 
 .PHONY: docs
 docs: ## Generate the reference of fields and flags from the CRDs and --help
-	WRITE_DOCS=1 $(CARGO) test --workspace --locked --test docs reference -- --include-ignored
+	WRITE_DOCS=1 $(CARGO) test --workspace --locked --test docs reference
 
 HELM ?= helm
 

@@ -7,7 +7,6 @@ use serde_json::Value;
 use crate::{BINARY, repository};
 
 #[test]
-#[ignore = "run by `make docs`"]
 fn the_generated_pages_are_current() {
     let crds: Vec<Value> = serde_saphyr::from_multiple(&output(&["crd", "--all"])).unwrap();
     for (name, page) in [
@@ -98,16 +97,18 @@ impl Tables {
 }
 
 fn type_of(field: &Value) -> String {
-    let name = match field["type"].as_str() {
-        // Only a field with no type takes `0.5`, `"0.5"` and `500m` alike.
-        None => "quantity",
-        Some("array") => "list",
-        Some("object") if field.get("additionalProperties").is_some() => "map",
-        Some(name) => name,
-    };
-    match ["maxItems", "maxProperties"].iter().find_map(|limit| field.get(limit)) {
+    let sized = |name: &str, limit: &str| match field.get(limit) {
         Some(most) => format!("{name} (≤{most})"),
         None => name.into(),
+    };
+    match field["type"].as_str() {
+        // Only a field with no type takes `0.5`, `"0.5"` and `500m` alike.
+        None => "quantity".into(),
+        Some("array") => sized("list", "maxItems"),
+        Some("object") if field.get("additionalProperties").is_some() => {
+            sized("map", "maxProperties")
+        }
+        Some(name) => name.into(),
     }
 }
 
