@@ -22,7 +22,7 @@ spec:
     - name: in-force
       expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
     - name: writer
-      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set'])"
+      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set', 'incident'])"
     - expression: '[''replicas'', ''minReplicas'', ''minReplicaCount''].exists(field,
         object.spec[?field] != oldObject.spec[?field])'
       name: count-changes
@@ -66,9 +66,13 @@ spec:
   mutations:
   - jsonPatch:
       expression: |-
-        (variables.isCut || variables.isRepeat) && variables.isValid
-        ? [JSONPatch{op: 'add', path: '/spec/' + variables.field, value: variables.kept}]
-        : []
+        object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          variables.keeps && entry.operation == 'Update' && entry.fieldsV1[?'f:spec'][?'f:' + variables.field].hasValue(),
+          JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i) + '/fieldsV1/f:spec/f:' + variables.field})
+    patchType: JSONPatch
+  - jsonPatch:
+      expression: 'variables.keeps ? [JSONPatch{op: ''add'', path: ''/spec/'' + variables.field,
+        value: variables.kept}] : []'
     patchType: JSONPatch
   variables:
   - expression: '{''HorizontalPodAutoscaler'': ''minReplicas'', ''ScaledObject'': ''minReplicaCount''}[?request.kind.kind].orValue(''replicas'')'
@@ -82,6 +86,9 @@ spec:
   - expression: params.status.guard.?declared == optional.of(variables.new) && variables.old
       >= params.status.guard.floor
     name: isRepeat
+  - expression: variables.field != 'minReplicaCount' && variables.new == 1 && variables.old
+      == 0 && params.status.guard.floor == 0
+    name: isRemovalAtZero
   - expression: |-
       variables.field == 'replicas' ? variables.old :
       [variables.old, int(object.spec.?maxReplicas.or(object.spec.?maxReplicaCount).orValue(100))].min()
@@ -93,6 +100,9 @@ spec:
   - expression: variables.kept > object.spec.?idleReplicaCount.orValue(-1) && (variables.kept
       > 0 || variables.allowsZero)
     name: isValid
+  - expression: (variables.isCut || variables.isRepeat || variables.isRemovalAtZero)
+      && variables.isValid
+    name: keeps
 ---
 # Source: proportional-scaler/templates/guard.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -116,7 +126,7 @@ spec:
     - name: in-force
       expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
     - name: writer
-      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set'])"
+      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set', 'incident'])"
     - expression: object.spec.template.spec != oldObject.spec.template.spec
       name: pod-changes
   matchConstraints:
@@ -132,6 +142,10 @@ spec:
       - deployments
       - statefulsets
   mutations:
+  - jsonPatch:
+      expression: 'variables.claims.map(paths, paths.size() > 0, JSONPatch{op: ''remove'',
+        path: ''/metadata/managedFields/'' + paths[0]})'
+    patchType: JSONPatch
   - jsonPatch:
       expression: |-
         has(variables.pod.resources) && !variables.hasOldShape ? [] :
@@ -184,6 +198,14 @@ spec:
       variables.pod.containers.map(c, c.name) == variables.oldPod.containers.map(c, c.name) &&
       variables.new.all(name, c, name in variables.old && c.?restartPolicy == variables.old[name].?restartPolicy)
     name: hasOldShape
+  - expression: |-
+      variables.kept
+        .map(v, ['f:' + variables.path[v.container].split('/')[4], 'k:{"name":"' + v.container + '"}', 'f:' + v.field, 'f:' + v.resource])
+        .map(at, object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          entry.operation == 'Update' &&
+            entry.fieldsV1[?'f:spec'][?'f:template'][?'f:spec'][?at[0]][?at[1]][?'f:resources'][?at[2]][?at[3]].hasValue(),
+          string(i) + '/fieldsV1/f:spec/f:template/f:spec/' + at[0] + '/' + at[1] + '/f:resources/' + at[2] + '/' + at[3]))
+    name: claims
 ---
 # Source: proportional-scaler/templates/guard.yaml
 apiVersion: admissionregistration.k8s.io/v1

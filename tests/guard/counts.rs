@@ -116,6 +116,8 @@ fn assert_a_kept_floor_is_valid(scene: &Scene) {
     }
 
     assert_eq!(scene.spec_after(&idle, DEPLOYER, &json!({"replicas": 5}))["replicas"], 0);
+    assert_eq!(scene.spec_after(&idle, DEPLOYER, &json!({"replicas": null}))["replicas"], 0);
+    assert_eq!(scene.spec_after(&idle, DEPLOYER, &json!({"replicas": 2}))["replicas"], 2);
     let in_v1 = cases[0].1.replace("/v2/", "/v1/");
     assert_eq!(scene.spec_after(&in_v1, DEPLOYER, &json!({"minReplicas": 2}))["minReplicas"], 13);
 }
@@ -127,6 +129,7 @@ fn assert_people_and_the_operator_pass(scene: &Scene) {
         (&web, "kubectl-edit", 2),
         (&web, "kubectl-patch", 2),
         (&web, "kubectl-set", 2),
+        (&web, "incident", 2),
         (&web, OPERATOR, 2),
         (&format!("{web}/scale"), DEPLOYER, 2),
         (&web, "kubectl", 13),
@@ -136,6 +139,7 @@ fn assert_people_and_the_operator_pass(scene: &Scene) {
         let spec = scene.spec_after(path, manager, &json!({"replicas": 2}));
         assert_eq!(spec["replicas"], expected, "{manager:?} on {path}");
     }
+    scene.assert_an_overruled_writer_causes_no_conflict(&web, &json!({"replicas": 2}));
 }
 
 /// No operator runs, so each status goes on saying `guarded`.

@@ -89,6 +89,7 @@ fn assert_every_kind_follows_the_rule(scene: &Scene) {
             let after = resources_after(scene, target, (deployed, 0));
             assert_eq!(after, resources((expected, 0)), "{what} of a {kind}");
         }
+        scene.assert_an_overruled_writer_causes_no_conflict(lowered, &spec(only((100, 0))));
         let by_hand = scene.spec_after(lowered, "kubectl-set", &spec(only((100, 0))));
         assert_eq!(by_hand["template"]["spec"]["containers"][0]["resources"], resources((100, 0)));
     }

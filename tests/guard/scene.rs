@@ -108,6 +108,18 @@ impl Scene {
             .unwrap()
     }
 
+    /// Both writers really send this spec, which the guard must overrule.
+    #[track_caller]
+    pub(crate) fn assert_an_overruled_writer_causes_no_conflict(&self, path: &str, spec: &Value) {
+        let before = self.get(path);
+        self.patch(&format!("{path}?fieldManager=kubectl-rollout"), &json!({"spec": spec}));
+        let metadata = json!({"name": before["metadata"]["name"]});
+        let manifest = json!({"apiVersion": before["apiVersion"], "kind": before["kind"], "metadata": metadata, "spec": spec});
+        let apply = self.try_kubectl(&["apply", "--server-side", "-f", "-"], &manifest.to_string());
+        assert!(apply.success, "{}", apply.stderr);
+        assert_eq!(self.get(path)["spec"], before["spec"]);
+    }
+
     /// A real patch, with the operator's field manager.
     #[track_caller]
     pub(crate) fn write_as_operator(&self, path: &str, patch: &Value) {

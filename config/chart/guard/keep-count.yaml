@@ -20,6 +20,9 @@ variables:
     expression: variables.new < variables.old && variables.new < params.status.guard.floor
   - name: isRepeat
     expression: params.status.guard.?declared == optional.of(variables.new) && variables.old >= params.status.guard.floor
+  # Kubernetes turns a removed count into 1 before any policy sees it.
+  - name: isRemovalAtZero
+    expression: variables.field != 'minReplicaCount' && variables.new == 1 && variables.old == 0 && params.status.guard.floor == 0
   # The same deploy may lower an autoscaler's maximum. KEDA's is 100 by default.
   - name: kept
     expression: |-
@@ -32,10 +35,16 @@ variables:
       ['metrics', 'triggers'].all(field, object.spec[?field] == oldObject.spec[?field])
   - name: isValid
     expression: variables.kept > object.spec.?idleReplicaCount.orValue(-1) && (variables.kept > 0 || variables.allowsZero)
+  - name: keeps
+    expression: (variables.isCut || variables.isRepeat || variables.isRemovalAtZero) && variables.isValid
 mutations:
+  # A writer that is overruled must not own the count, or the next server-side apply would conflict with it.
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
-        (variables.isCut || variables.isRepeat) && variables.isValid
-        ? [JSONPatch{op: 'add', path: '/spec/' + variables.field, value: variables.kept}]
-        : []
+        object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          variables.keeps && entry.operation == 'Update' && entry.fieldsV1[?'f:spec'][?'f:' + variables.field].hasValue(),
+          JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i) + '/fieldsV1/f:spec/f:' + variables.field})
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: "variables.keeps ? [JSONPatch{op: 'add', path: '/spec/' + variables.field, value: variables.kept}] : []"

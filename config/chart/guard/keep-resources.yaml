@@ -49,7 +49,21 @@ variables:
       variables.pod.?resources == variables.oldPod.?resources &&
       variables.pod.containers.map(c, c.name) == variables.oldPod.containers.map(c, c.name) &&
       variables.new.all(name, c, name in variables.old && c.?restartPolicy == variables.old[name].?restartPolicy)
+  # For each kept value, where managedFields says that a plain update owns it.
+  - name: claims
+    expression: |-
+      variables.kept
+        .map(v, ['f:' + variables.path[v.container].split('/')[4], 'k:{"name":"' + v.container + '"}', 'f:' + v.field, 'f:' + v.resource])
+        .map(at, object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          entry.operation == 'Update' &&
+            entry.fieldsV1[?'f:spec'][?'f:template'][?'f:spec'][?at[0]][?at[1]][?'f:resources'][?at[2]][?at[3]].hasValue(),
+          string(i) + '/fieldsV1/f:spec/f:template/f:spec/' + at[0] + '/' + at[1] + '/f:resources/' + at[2] + '/' + at[3]))
 mutations:
+  # A writer that is overruled must not own the value, or the next server-side apply would conflict with it.
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: |-
+        variables.claims.map(paths, paths.size() > 0, JSONPatch{op: 'remove', path: '/metadata/managedFields/' + paths[0]})
   # Pod-level resources bound the containers' sum, and only the old sum is known to fit. So such a pod
   # gets the patch only if that restores every container's resources: a failed test leaves it all out.
   - patchType: JSONPatch

@@ -1,7 +1,7 @@
 {{- /* The files in guard/ say what each policy does. This adds when it does so, which they have in common. */}}
 {{- with $version := include "proportional-scaler.guardVersion" . }}
 {{- $writers := dict
-  "keep" "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set'])"
+  "keep" "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set', 'incident'])"
   "release" "request.options.?fieldManager.orValue('') == 'proportional-scaler'"
 }}
 {{- $parameters := dict

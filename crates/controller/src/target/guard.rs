@@ -1,7 +1,8 @@
 //! The admission policies that keep a deploy from resetting what we manage.
 
-/// The field managers of changes by hand, which the policies let through.
-const BY_HAND: [&str; 3] = ["kubectl-edit", "kubectl-patch", "kubectl-set"];
+/// The field managers of changes by hand, which the policies let through. The last is the one
+/// that docs/incidents.md gives.
+const BY_HAND: [&str; 4] = ["kubectl-edit", "kubectl-patch", "kubectl-set", "incident"];
 
 /// What the policies can do for one object. They act on its stored status.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
