@@ -74,11 +74,9 @@ impl Evaluation<'_> {
             return Outcome::Wait;
         }
         let workload = self.target.with_limit_ranges(&template.workload);
+        // While a container is missing, the floors stand: nothing else would keep the others' values.
         match messages::missing_container(spec, &workload).or(aside) {
-            Some(obstacle) => {
-                self.target.floors = Default::default();
-                self.recommend(Some(&workload), obstacle, outage)
-            }
+            Some(obstacle) => self.recommend(Some(&workload), obstacle, outage),
             None => self.decide(&template, &workload, outage),
         }
     }
@@ -153,7 +151,8 @@ impl Evaluation<'_> {
             self.target.other_writer = Some(writer.into());
         }
         if facts.guard.is_installed() {
-            self.target.floors.publish(decision.floors(), workload);
+            let is_stuck = observation.pods.is_some_and(|pods| pods.obstacle.is_some());
+            self.target.floors.publish(&decision, workload, is_stuck);
         }
         let shortfall = self.target.shortfall(rollout.as_ref(), self.timings.pods_grace, now);
 

@@ -1,7 +1,10 @@
 //! What a resizer publishes for the guard's admission policies.
 
 use proportional_scaler_api::resizer::{Guard, GuardedValue, Status};
-use scaling_core::resize::{Key, Values, Workload};
+use scaling_core::{
+    Quantity,
+    resize::{Decision, Key, Values, Workload},
+};
 
 use crate::target::Facts;
 
@@ -32,15 +35,25 @@ impl Floors {
         }
     }
 
-    pub(super) fn publish(&mut self, floors: Values, workload: &Workload) {
+    /// `is_stuck` says that new pods are refused, or find no node.
+    pub(super) fn publish(&mut self, decision: &Decision<'_>, workload: &Workload, is_stuck: bool) {
+        let recommended = decision.recommendation().recommended();
         let earlier = self.published.take().map(|guard| guard.values).unwrap_or_default();
-        let values = floors.into_iter().map(|(key, floor)| {
-            let foreign = workload.values.get(&key).filter(|&it| self.known.get(&key) != Some(it));
+        let values = decision.floors().into_iter().map(|(key, floor)| {
+            let found = workload.values.get(&key).copied();
+            let foreign = found.filter(|it| self.known.get(&key) != Some(it));
+            let is_raised = found > recommended.get(&key).copied();
             let Key { container, field, resource } = key;
             let is_same = |it: &&GuardedValue| {
                 (&it.container, it.field, it.resource) == (&container, field, resource)
             };
-            let declared = foreign.copied().or_else(|| earlier.iter().find(is_same)?.declared);
+            let declared = foreign.or_else(|| earlier.iter().find(is_same)?.declared);
+            // Another writer's raise may be why, as with 200Gi for 200Mi, and its rollback must get through.
+            let floor = if is_stuck && is_raised && declared == found {
+                Quantity::default()
+            } else {
+                floor
+            };
             GuardedValue { container, field, resource, floor, declared }
         });
         self.published = Some(Guard { uid: workload.uid.clone(), values: values.collect() });

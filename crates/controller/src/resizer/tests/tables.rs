@@ -285,3 +285,23 @@ fn the_guard_gets_the_floor_and_what_another_writer_last_set() {
     apply(&mut world, Do(|world| world.edit(&json!({ "suspend": true }))));
     assert_eq!((world.status.guarded, &world.status.guard), (Some(false), &None));
 }
+
+#[test]
+fn the_guard_lets_a_rollback_undo_another_writers_raise_only_while_its_pods_cannot_run() {
+    let mut world = World::new();
+    (world.facts.guard, world.quota) = (Guard::On, Some(1000));
+    for (mebibytes, floor) in [(900, "435Mi"), (200_000, "0"), (100, "435Mi")] {
+        apply(&mut world, Set(mebibytes));
+        assert_eq!(json!(world.status.guard)["values"][0]["floor"], floor, "{mebibytes}");
+    }
+    assert_eq!(world.memory(), 535);
+}
+
+#[test]
+fn a_missing_container_leaves_the_guard_on() {
+    let mut world = World::new();
+    world.facts.guard = Guard::On;
+    world.settle();
+    apply(&mut world, Rename("other"));
+    assert_eq!((world.ready(), world.status.guarded), ("TargetNotFound", Some(true)));
+}
