@@ -73,6 +73,7 @@ fn a_resize_whose_pod_finds_no_node_is_taken_back(cluster: &Cluster) {
     });
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
     resizer.await_condition("Ready", "ResizeBlocked", "Insufficient memory");
+    resizer.await_event("Warning", "PodsUnavailable", "one has no node (");
     await_pods_with(cluster, &workload, PODS, "50Mi");
 }
 

@@ -110,7 +110,7 @@ fn pin(
             [cpu, memory, ephemeral_storage]
         });
         values.extend(each_value(&name, fields, &at, |value, resource, at| {
-            let amount = amount(Some(value), resource, at)?;
+            let amount = upper_bound(Some(value), resource, at)?;
             let is_positive = amount > Quantity::default();
             is_positive.then_some(amount).ok_or_else(|| at.invalid(schema::NOT_POSITIVE))
         })?);
@@ -200,7 +200,7 @@ fn formula(
 
     let read = |value, name| amount(value, resource, &at.child(name));
     let (base, step) = (read(spec.base, "base")?, read(spec.step, "step")?);
-    let (min, max) = (read(spec.min, "min")?, read(spec.max, "max")?);
+    let (min, max) = (read(spec.min, "min")?, upper_bound(spec.max, resource, &at.child("max"))?);
     let max = Some(max).filter(|&max| max != Quantity::default());
     let unbounded = at.check(Formula::new(base, step, terms))?;
     let mut formula = at.child("max").check(unbounded.between(min, max))?;
@@ -209,6 +209,21 @@ fn formula(
     }
     formula.combine = spec.combine.unwrap_or_default().into();
     Ok(formula)
+}
+
+/// A `max` or a pin cuts a value at once, so one that lacks its unit would kill the pods.
+fn upper_bound(
+    value: Option<Value>,
+    resource: Resource,
+    at: &FieldPath,
+) -> Result<Quantity, InvalidSpec> {
+    const MEGABYTE: f64 = 1e6;
+    let amount = amount(value, resource, at)?;
+    if resource != Resource::Cpu && (1.0..MEGABYTE).contains(&amount.as_f64()) {
+        let bytes = amount.as_f64();
+        return Err(at.invalid(format!("is only {bytes} bytes; give it a unit, as in 512Mi")));
+    }
+    Ok(amount)
 }
 
 fn amount(

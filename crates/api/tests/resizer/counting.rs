@@ -1,6 +1,7 @@
 //! What a resizer's spec counts.
 
 use jiff::Timestamp;
+use proportional_scaler_api::resizer::Spec;
 use scaling_core::{ClusterSize, resize::Workload};
 use serde_json::json;
 
@@ -28,4 +29,19 @@ fn inputs_are_terms_and_need_no_node() {
     assert_eq!(json!(amounts.needed()), json!({ "server": { "requests": { "memory": "62M" } } }));
     assert_eq!(json!(amounts.recommended())["server"]["requests"]["memory"], "64M");
     assert!(!amounts.no_nodes());
+}
+
+#[test]
+fn a_max_or_a_pin_of_memory_that_lacks_its_unit_is_refused() {
+    let spec = |max: &str, pin: &str| {
+        let containers =
+            json!([{ "name": "a", "limits": { "memory": { "base": "1", "max": max } } }]);
+        let pin = json!({ "containers": { "a": { "limits": { "memory": pin } } } });
+        Spec::parse(json!({ "targetRef": { "name": "a" }, "containers": containers, "pin": pin }))
+    };
+    assert!(spec("1Gi", "1M").is_ok());
+    for (max, pin, field) in [("1000", "1Gi", "memory.max"), ("1Gi", "512", "pin.containers")] {
+        let error = spec(max, pin).unwrap_err().to_string();
+        assert!(error.contains(field) && error.contains("give it a unit"), "{error}");
+    }
 }

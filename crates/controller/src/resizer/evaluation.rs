@@ -155,6 +155,10 @@ impl Evaluation<'_> {
             self.target.floors.publish(&decision, workload, is_stuck);
         }
         let shortfall = self.target.shortfall(rollout.as_ref(), self.timings.pods_grace, now);
+        // The scheduler's reason is known, and if our resize is to blame there is no need to wait.
+        let is_short = shortfall.is_some() || decision.stall().is_some();
+        let unschedulable = rollout.as_ref().filter(|_| is_short).and_then(Rollout::unschedulable);
+        let shortfall = unschedulable.or(shortfall);
 
         let retry_at = decision.write().and(self.target.writes.held_until(now));
         let is_pending = observation.count == Count::Pending;

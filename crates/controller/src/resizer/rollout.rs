@@ -1,9 +1,12 @@
 //! How a target's pods are doing, from its status and from the pods themselves.
 
-use proportional_scaler_api::resizer::WorkloadKind;
+use proportional_scaler_api::{Readiness, resizer::WorkloadKind};
 use scaling_core::resize::{self, Obstacle};
 
-use crate::observe::{PodStates, Pods};
+use crate::{
+    observe::{PodStates, Pods},
+    report::Ready,
+};
 
 pub(super) struct Rollout<'a> {
     pub(super) status: &'a Pods,
@@ -45,6 +48,14 @@ impl<'a> Rollout<'a> {
                 }
             });
         Self { status, states, wanted, existing, rejection, expected }
+    }
+
+    pub(super) fn unschedulable(&self) -> Option<Ready> {
+        let (available, cause) = (self.status.available, self.rejection.as_ref()?);
+        let expected = self.expected;
+        let message =
+            format!("{available} of {expected} pods are available: one has no node ({cause})");
+        Some(Ready::new(Readiness::PodsUnavailable, message))
     }
 
     /// `None` while the status is still about an earlier template.

@@ -1,9 +1,11 @@
 //! From the needed, recommended and most amounts to the requests and limits to write now.
 
+use std::mem;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Count, History, Key, Observation, Policy, Recommendation, Values, Write,
+    Count, History, Key, Observation, Obstacle, Policy, Recommendation, Values, Write,
     amounts::Amounts,
     history::Sighting,
     hold::{Doubt, Hold},
@@ -96,6 +98,11 @@ impl<'a> Decision<'a> {
         }
     }
 
+    /// What keeps the pods of our last resize from running, while it has cost some.
+    pub fn stall(&self) -> Option<Obstacle<'a>> {
+        self.trial_fails_at().and(self.observation.pods?.obstacle)
+    }
+
     /// Whether another writer keeps undoing the resizer's writes.
     pub fn is_contested(&self) -> bool {
         self.history.memory.contest.is_on()
@@ -153,7 +160,9 @@ impl<'a> Decision<'a> {
 
     fn update_history(&mut self) {
         let now = self.now.steady;
-        if self.retry_at().is_some_and(|at| at <= now) {
+        // A pin is set in an incident, when another try of the formulas would cost pods again.
+        let is_retried = mem::take(&mut self.history.was_edited) && !self.pin_outlives_setback();
+        if is_retried || self.retry_at().is_some_and(|at| at <= now) {
             self.history.setback = None;
         }
         let amounts = &self.recommendation.amounts;
@@ -188,6 +197,12 @@ impl<'a> Decision<'a> {
         max.into_iter().chain(amounts.highest_possible()).min()
     }
 
+    /// Whether a pin applies although a resize was taken back.
+    pub(super) fn pin_outlives_setback(&self) -> bool {
+        self.recommendation.pin.is_some()
+            && self.history.setback.as_ref().is_some_and(|setback| !setback.is_of_pin)
+    }
+
     fn trial_fails_at(&self) -> Option<Timestamp> {
         self.history.trial.as_ref()?.fails_at(self.observation.longest_stall)
     }
@@ -203,7 +218,7 @@ impl<'a> Decision<'a> {
         self.trial_fails_at().filter(|&at| at <= self.now.steady)?;
         let (trial, obstacle) = (self.history.trial.as_ref()?, self.observation.pods?.obstacle?);
         let differs = |key: &Key| trial.before.get(key) != trial.after.get(key);
-        let (values, tried) = (trial.before.only(differs), trial.after.only(differs));
+        let (values, tried) = (trial.before.only(differs), trial.tried());
         let removals = tried.keys().filter(|key| !values.contains_key(key)).cloned().collect();
         let cause = format!("with {}, {obstacle}", self.recommendation.policy.list(&tried));
         Some(self.write_of(values, removals, Purpose::TakeBack(cause)))
@@ -213,12 +228,14 @@ impl<'a> Decision<'a> {
         let mut values = self.held.only(|key| self.is_below_hold(key));
         let mut ends_surplus = false;
         if self.history.setback.is_some() {
+            values.extend(self.pins_despite_setback());
             self.wait_after_setback();
         } else {
             for (key, amount) in self.grow() {
                 values.entry(key).and_modify(|held| *held = amount.max(*held)).or_insert(amount);
             }
             values.extend(self.above_highest_allowed());
+            values.extend(self.stalled_and_no_longer_wanted());
             let shrunk = self.shrink();
             ends_surplus = !shrunk.is_empty();
             values.extend(shrunk);
@@ -254,6 +271,14 @@ impl<'a> Decision<'a> {
 
     fn is_below_hold(&self, key: &Key) -> bool {
         self.found(key) < self.held.get(key).copied() && !self.is_accepted(key)
+    }
+
+    fn pins_despite_setback(&self) -> Values {
+        let pins = self.managed().filter(|(_, found, amounts)| {
+            let may_set = *found < Some(amounts.needed) || !self.observation.is_stale;
+            amounts.is_pinned && may_set && self.pin_outlives_setback()
+        });
+        pins.map(|(key, _, amounts)| (key.clone(), amounts.needed)).collect()
     }
 
     fn wait_after_setback(&mut self) {

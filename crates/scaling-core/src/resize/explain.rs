@@ -86,8 +86,9 @@ impl Decision<'_> {
         };
         let retry_at = retry_at.map(|at| whole_second_after(self.now.to_wall(at)));
         let or_at = retry_at.map(|at| format!(" at {at}, or")).unwrap_or_default();
+        let edit = if self.pin_outlives_setback() { "pin is removed" } else { "spec is edited" };
         Some(format!(
-            "the resize was taken back: {}. It is tried again{or_at} when the resizer's spec is edited",
+            "the resize was taken back: {}. It is tried again{or_at} when the resizer's {edit}",
             setback.cause
         ))
     }

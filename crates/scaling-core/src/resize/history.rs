@@ -40,6 +40,9 @@ pub struct History {
     pub(super) unanswered: Option<Attempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) setback: Option<Setback>,
+    /// Set from an edit of the spec until the next decision.
+    #[serde(skip)]
+    pub(super) was_edited: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,7 +179,9 @@ impl History {
     /// Forgets a contest and a resize that was taken back, so that the next write is made at once. An
     /// edit of the spec may have mended either.
     pub fn note_edit(&mut self) {
-        (self.memory.contest, self.rival, self.setback) = Default::default();
+        (self.memory.contest, self.rival) = Default::default();
+        self.was_edited = true;
+        self.trial.iter_mut().for_each(|trial| trial.is_outdated = true);
     }
 
     /// A target that was created again has no contest and no timers.
@@ -255,8 +260,10 @@ impl History {
         for (key, seen) in self.memory.values.iter_mut() {
             *seen = Seen { amount: stored.effective(key), short: Some(Shortage::Urgent) };
         }
-        self.trial = None;
-        self.setback = Some(Setback { at: now, cause: cause.into() });
+        let Some(trial) = self.trial.take().filter(|trial| !trial.is_outdated) else { return };
+        let is_of_pin =
+            self.setback.is_some() || trial.tried().keys().all(|key| self.pinned.contains_key(key));
+        self.setback = Some(Setback { at: now, cause: cause.into(), is_of_pin });
     }
 
     fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {

@@ -6,6 +6,7 @@ use super::{
     Decision, Key, Values,
     history::Surplus,
     hold::{Doubt, Hold},
+    trial::Trial,
 };
 use crate::{Quantity, now::shift};
 
@@ -25,6 +26,26 @@ impl Decision<'_> {
             return Values::default();
         }
         above
+    }
+
+    /// A raise of ours whose pods cannot run is not kept for a day once its typo is mended or its pin
+    /// removed. It goes no lower than where it came from.
+    pub(super) fn stalled_and_no_longer_wanted(&self) -> Values {
+        let is_stalled = |trial: &&Trial| trial.stall.is_some() && self.doubt.is_none();
+        let Some(trial) = self.history.trial.as_ref().filter(is_stalled) else {
+            return Values::default();
+        };
+        let tried = trial.tried();
+        let unwanted = self.managed().filter_map(|(key, found, amounts)| {
+            let before = trial.before.get(key).copied().unwrap_or_default();
+            let allowed = self.highest_allowed(key, amounts).into_iter();
+            let back = allowed.fold(before.max(amounts.recommended), Quantity::min);
+            let may_be_withdrawn = trial.is_outdated || self.history.pinned.contains_key(key);
+            let is_unwanted =
+                may_be_withdrawn && tried.contains_key(key) && found > Some(amounts.most.max(back));
+            is_unwanted.then(|| (key.clone(), back))
+        });
+        unwanted.collect()
     }
 
     pub(super) fn shrink(&mut self) -> Values {

@@ -31,6 +31,9 @@ pub(super) struct Trial {
     available: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) stall: Option<Stall>,
+    /// Whether the spec has been edited since. If this resize fails, the new spec still gets its try.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_outdated: bool,
 }
 
 /// Something keeps a new pod from running.
@@ -57,6 +60,9 @@ enum StallKind {
 pub(super) struct Setback {
     pub(super) at: Timestamp,
     pub(super) cause: String,
+    /// Whether a pin was tried by itself. Otherwise the formulas may be to blame, and a pin still applies.
+    #[serde(default, rename = "ofPin", skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_of_pin: bool,
 }
 
 impl Attempt {
@@ -83,7 +89,13 @@ impl Trial {
         let mut before = attempt.before.only(|key| !is_covered(key));
         let available = earlier.as_ref().map_or(attempt.available, |trial| trial.available);
         before.extend(earlier.into_iter().flat_map(|trial| trial.before));
-        (before != after).then_some(Self { before, after, available, stall: None })
+        (before != after).then_some(Self {
+            before,
+            after,
+            available,
+            stall: None,
+            is_outdated: false,
+        })
     }
 
     /// `None` once the rollout has ended well, or someone else has changed the values.
@@ -101,7 +113,8 @@ impl Trial {
             let since = running.map_or(now, |stall| stall.since);
             Stall { kind, since, still_since: is_still.then_some(still_since) }
         });
-        (has_lost_pods || observation.rolling_out).then_some(self)
+        // With no replicas, the size has yet to be tried.
+        (has_lost_pods || observation.rolling_out || pods.wanted == 0).then_some(self)
     }
 
     /// When the previous values go back, if the rollout stays as it is.
@@ -117,6 +130,11 @@ impl Trial {
             StallKind::Unschedulable => longest_stall,
         };
         still_since.checked_add(wait).ok()
+    }
+
+    /// What it has set that differs from before.
+    pub(super) fn tried(&self) -> Values {
+        self.after.only(|key| self.before.get(key) != self.after.get(key))
     }
 
     pub(super) fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {
@@ -142,7 +160,7 @@ impl StallKind {
 /// The pods that a workload would have kept without our write. `None` means all that it wants.
 fn available_at_rest(pods: Pods<'_>, observation: &Observation<'_>) -> Option<u32> {
     let is_at_rest = match pods.obstacle {
-        _ if pods.are_changing => false,
+        _ if pods.are_changing || pods.wanted == 0 => false,
         // The pod of a node that has just joined is missing for a moment, and new nodes are why we write.
         Some(Obstacle::Missing) => false,
         Some(_) => true,

@@ -160,3 +160,59 @@ fn two_resizes_in_one_rollout_go_back_to_the_values_before_both() {
     assert_eq!(resizer.decide().write().unwrap().removals(), [key("cpu")]);
     assert_eq!(resizer.wait(DAY).workload.values, values(&[("memory", "535Mi")]));
 }
+
+fn edited(resizer: &mut Resizer) -> &mut Resizer {
+    resizer.history.as_mut().unwrap().note_edit();
+    resizer
+}
+
+#[test]
+fn a_resize_with_no_replicas_is_on_trial_until_there_are_some() {
+    let mut resizer = Resizer::at_rest();
+    resizer.pods = Some(Pods { wanted: 0, available: 0, ..WELL });
+    resizer.nodes(200).wait(HOUR).restart().pods = Some(Pods { available: 0, ..stalled(REFUSED) });
+    assert_eq!(resizer.wait(DAY).log(), [GROWN, "3605: memory 535Mi"]);
+}
+
+#[test]
+fn a_size_that_cannot_run_goes_as_soon_as_it_is_no_longer_wanted() {
+    let no_node = Some(Obstacle::Unschedulable("Insufficient memory"));
+    for pods in
+        [Pods { obstacle: no_node, ..WELL }, Pods { available: 0, obstacle: no_node, ..WELL }]
+    {
+        let mut resizer = Resizer::at_rest();
+        (resizer.pods, resizer.rolling_out) = (Some(WELL), true);
+        resizer.pin(&[("memory", "200Gi")], None).wait(0).pods = Some(pods);
+        resizer.wait(8).policy.pin = None;
+        assert_eq!(edited(&mut resizer).wait(DAY).log(), ["0: memory 200Gi", "8: memory 535Mi"]);
+    }
+}
+
+#[test]
+fn an_edit_during_a_stall_gets_its_own_try() {
+    let mut resizer = resized(stalled(REFUSED));
+    resizer.wait(2).policy.formulas.insert(key("memory"), per_node("35Mi", "8Mi"));
+    edited(&mut resizer).restart();
+    assert_eq!(resizer.wait(3).log(), [GROWN, "35: memory 535Mi", "35: memory 2035Mi"]);
+}
+
+#[test]
+fn a_pin_is_tried_without_the_size_that_failed_and_its_end_does_not_bring_that_back() {
+    let mut resizer = resized(stalled(REFUSED));
+    resizer.wait(5).pods = Some(WELL);
+    edited(resizer.pin(&[("memory limit", "2Gi")], Some(HOUR))).wait(0).rolling_out = false;
+    assert!(resizer.decide().blocked().unwrap().ends_with("when the resizer's pin is removed"));
+    assert_eq!(resizer.restart().wait(DAY).log()[2..], ["35: memory limit 2Gi"]);
+}
+
+#[test]
+fn a_pin_that_fails_by_itself_is_tried_once_for_each_edit() {
+    let mut resizer = resized(stalled(REFUSED));
+    resizer.wait(5).pods = Some(WELL);
+    edited(resizer.pin(&[("memory", "2Gi")], None)).wait(0).pods = Some(stalled(REFUSED));
+    assert_eq!(resizer.wait(DAY).log()[2..], ["35: memory 2Gi", "40: memory 535Mi"]);
+
+    resizer.pods = Some(WELL);
+    edited(resizer.pin(&[("memory", "600Mi")], None));
+    assert_eq!(resizer.wait(0).log()[4..], ["86435: memory 600Mi"]);
+}
