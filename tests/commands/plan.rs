@@ -21,18 +21,20 @@ fn table(spec: &str) -> String {
 
 #[test]
 fn a_size_gives_the_count_and_its_reason() {
-    let args = "-f examples/coredns.yaml --nodes 44 --cores 176";
+    let example = include_str!("../../examples/coredns.yaml");
+    let manifest = format!("{example}  nodes: {{excludeTaints: [{{key: dedicated}}]}}\n");
+    let args = "-f - --nodes 44 --cores 176";
     let explanation = "max(176 cores / 256 per replica, 44 nodes / 16 per replica) = 2.75, so 3";
     let note = "assumes that every node is free of nodes.excludeTaints; --nodes-file or --live would check";
     assert_eq!(
-        plan_json(args, ""),
+        plan_json(args, &manifest),
         json!([{
             "name": "coredns", "namespace": "kube-system", "nodes": 44, "cores": 176,
             "replicas": 3, "explanation": explanation, "notes": [note],
         }])
     );
     assert_eq!(
-        succeed(&format!("plan {args}"), "").stdout,
+        succeed(&format!("plan {args}"), &manifest).stdout,
         format!(
             "kube-system/coredns (Deployment/coredns): 3 replicas\n  {explanation}\n  note: {note}\n"
         )
