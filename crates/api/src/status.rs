@@ -15,7 +15,7 @@ pub(crate) const MAX_CONDITIONS: usize = 16;
 /// The fullest history takes less than half of this.
 const MAX_FIELD_BYTES: usize = 64 * 1024;
 
-/// One aspect of the scaler's state, in the standard form.
+/// One aspect of the object's state, in the standard form.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Condition {

@@ -220,7 +220,7 @@ impl Counter {
              namespace's older objects use up its share; remove one, or use the same kind, namespace \
              and selector as another"
         );
-        self.counted.lock().report(&self.selection.gvk.kind, Cause::TooManyInputs, &message);
+        self.counted.lock().report(&self.selection.gvk.kind, Cause::TooManyWatches, &message);
     }
 }
 

@@ -19,7 +19,7 @@ use tokio::sync::Semaphore;
 use super::{
     shared::{Share, SharedWatches},
     sizes::Sizes,
-    stale::Stale,
+    stale::{Cause, Stale},
 };
 use crate::{
     cluster::{Event, Query, Versioned, Watcher, one_line},
@@ -149,6 +149,9 @@ impl PodWatches {
             };
             let (watcher, allowance) = (self.watcher.clone(), self.allowance(&owner.namespace));
             async move {
+                if allowance.available_permits() == 0 {
+                    cache.lock().report_no_place();
+                }
                 let _permit = allowance.acquire().await;
                 // The operator may lack the right, and then goes on without.
                 watcher.watch(query, true).run(move |event| cache.lock().handle(event)).await;
@@ -180,12 +183,18 @@ impl PodFeed {
 
 impl Cache {
     fn new(workload: TargetRef) -> Self {
-        let message = format!(
-            "the first list is not in yet (a namespace has at most {WATCHES_IN_A_NAMESPACE} such watches)"
-        );
-        let stale = Some(Stale { message: message.into(), ..Stale::listing(&resource().plural) });
+        let stale = Some(Stale::listing(&resource().plural));
         let (pods, staged, subscribers) = Default::default();
         Self { workload, pods, staged, stale, subscribers }
+    }
+
+    fn report_no_place(&mut self) {
+        let message = format!(
+            "the operator already watches the pods of {WATCHES_IN_A_NAMESPACE} workloads in this \
+             namespace, which is its limit"
+        );
+        Stale::new(&resource().plural, Cause::TooManyWatches, &message).supersede(&mut self.stale);
+        self.subscribers.fire();
     }
 
     fn handle(&mut self, event: Event<Pod>) {

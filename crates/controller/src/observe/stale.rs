@@ -29,7 +29,7 @@ pub(crate) enum Cause {
     Failed,
     Forbidden,
     NotServed,
-    TooManyInputs,
+    TooManyWatches,
 }
 
 /// What an object needs a watch for.

@@ -96,7 +96,8 @@ impl Evaluation<'_> {
     /// Whether a stale watch is not worth a word yet. If so, this wakes when it is.
     fn may_pass(&mut self, stale: &Stale) -> bool {
         let until = stale.since + self.timings.watch_grace;
-        let may_pass = stale.cause != Cause::Forbidden && self.now.instant < until;
+        let lasts = matches!(stale.cause, Cause::Forbidden | Cause::TooManyWatches);
+        let may_pass = !lasts && self.now.instant < until;
         self.wake_at.by(may_pass.then_some(until));
         may_pass
     }

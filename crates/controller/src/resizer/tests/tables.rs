@@ -217,6 +217,16 @@ fn without_the_rights_it_resizes_and_says_what_it_cannot_see() {
 }
 
 #[test]
+fn beyond_the_limit_on_watches_it_says_at_once_that_it_sees_no_pods() {
+    let crowd_out = |world: &mut World| {
+        let stale = Stale::of(Role::Other, Cause::TooManyWatches, world.now.instant);
+        world.around.lock().pods = Err(stale);
+    };
+    let explanation = play([(0, Do(crowd_out), 535, OK)]).status.explanation.clone().unwrap();
+    assert!(explanation.contains(". Pods cannot be seen"), "{explanation}");
+}
+
+#[test]
 fn a_write_waits_for_the_first_list_of_limit_ranges_but_not_for_ever() {
     let listing = |world: &mut World| {
         let stale = Some(Stale::of(Role::Other, Cause::Listing, world.now.instant));

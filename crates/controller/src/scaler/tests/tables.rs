@@ -407,7 +407,7 @@ fn a_flapping_node_costs_one_prompt_status_and_a_crash_shortens_no_window() {
 
 #[test]
 fn the_nodes_raise_the_count_once_an_input_has_been_uncounted_for_thirty_seconds() {
-    for cause in [Cause::Listing, Cause::Forbidden, Cause::NotServed, Cause::TooManyInputs] {
+    for cause in [Cause::Listing, Cause::Forbidden, Cause::NotServed, Cause::TooManyWatches] {
         let mut world = World::new(5, json!({}));
         world.edit(json!({
             "inputs": [{"name": "pods", "kind": "Service"}],
