@@ -918,7 +918,7 @@ spec:
                   Ready says whether the resizer is doing its job. ScalingLimited says what holds
                   a value back. Stalled says that the spec must be fixed.
                 items:
-                  description: One aspect of the scaler's state, in the standard form.
+                  description: One aspect of the object's state, in the standard form.
                   properties:
                     lastTransitionTime:
                       description: When the status last changed between True and False.

@@ -844,7 +844,7 @@ spec:
                   Ready says whether the scaler is doing its job. ScalingLimited says what holds
                   the count back. Stalled says that the spec must be fixed.
                 items:
-                  description: One aspect of the scaler's state, in the standard form.
+                  description: One aspect of the object's state, in the standard form.
                   properties:
                     lastTransitionTime:
                       description: When the status last changed between True and False.
