@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     cluster::{Event, Versioned},
-    trigger::Trigger,
+    trigger::{Trigger, WeakTrigger},
 };
 
 pub(super) struct Nodes {
@@ -80,8 +80,9 @@ impl Nodes {
         self.totals.values().map(|(_, totals)| totals.lock().followers.len()).sum()
     }
 
-    pub(super) fn wake_those_behind(&self) {
-        self.totals.values().for_each(|(_, totals)| totals.lock().followers.wake_those_behind());
+    pub(super) fn take_those_behind(&self) -> Vec<WeakTrigger> {
+        let totals = self.totals.values();
+        totals.flat_map(|(_, totals)| totals.lock().followers.take_those_behind()).collect()
     }
 
     pub(super) fn handle(&mut self, event: Event<NodeObject>, now: Timestamp) {
@@ -200,12 +201,12 @@ mod tests {
 
         feed(&mut nodes, [Added(node("b"))]);
         assert!(!has_fired());
-        nodes.wake_those_behind();
+        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
         assert!(has_fired());
 
         feed(&mut nodes, [Added(node("c"))]);
         assert!(has_fired());
-        nodes.wake_those_behind();
+        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
         assert!(!has_fired());
     }
 
