@@ -40,7 +40,7 @@ use tokio::{
 };
 
 use crate::{
-    cluster::{Elector, Slots, Watcher},
+    cluster::{Elector, Leadership, Slots, Watcher},
     observe::{LimitRanges, PodWatches, Sizes, Workloads},
     reconcile::Operator,
     report::Outbox,
@@ -76,7 +76,9 @@ pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(
     let client = cluster::client(cluster.clone(), timings.request_timeout, metrics.clone())?;
     let watcher = Watcher::new(client.clone(), timings, metrics.clone());
 
-    let (spawner, slots, terms) = (tasks.spawner(), Slots::default(), watch::Sender::new(None));
+    let (spawner, slots) = (tasks.spawner(), Slots::default());
+    // A term that began a moment after the watches would make them start again.
+    let terms = watch::Sender::new(config.leader_election.is_none().then(Leadership::endless));
     let sizes = Sizes::start(&watcher, &spawner, probes.require("nodes are not listed yet"));
     let operator = Arc::new(Operator {
         pods: PodWatches::new(&watcher, spawner.clone(), sizes.clone()),

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 pub(crate) struct Leadership(Arc<Mutex<Option<Instant>>>);
 
 impl Leadership {
-    pub(super) fn endless() -> Self {
+    pub(crate) fn endless() -> Self {
         Self(Arc::default())
     }
 

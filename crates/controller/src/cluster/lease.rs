@@ -86,7 +86,8 @@ impl Elector {
         Ok(Self { candidate: candidate.transpose()?, metrics: metrics.clone() })
     }
 
-    /// Publishes each term while `work` runs, and then releases the Lease.
+    /// Publishes each term while `work` runs, and then releases the Lease. With no election, `terms`
+    /// already holds the only one.
     pub(crate) async fn lead_during<T>(
         self,
         terms: &Sender<Option<Leadership>>,
@@ -97,7 +98,7 @@ impl Elector {
             terms.send_replace(term);
         };
         let Some(mut candidate) = self.candidate else {
-            publish(Some(Leadership::endless()));
+            self.metrics.set_leader(true);
             return work.await;
         };
         let outcome = tokio::select! {
