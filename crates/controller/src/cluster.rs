@@ -22,6 +22,6 @@ pub(crate) use self::{
     leadership::Leadership,
     lease::Elector,
     params::{NAME, by_name, empty_patch, json_patch, patch_params, post_params},
-    slots::{MOST_REQUESTS_IN_FLIGHT, Priority, Slot, Slots, Ticket},
+    slots::{Priority, Slot, Slots, Ticket},
     watch::{Confirmation, Event, Metadata, Query, Versioned, Watcher},
 };

@@ -23,15 +23,10 @@ pub(crate) use self::operator::Operator;
 use self::{context::Context, object::Object, reflector::Reflector};
 use crate::{
     clock::Now,
-    cluster::MOST_REQUESTS_IN_FLIGHT,
     kind::{Kind, Observed},
     tasks::Spawner,
     telemetry::{Probes, Requirement},
 };
-
-/// The runner scans all reconciles under way at each turn. Only those with a request in flight take
-/// time, so with room beyond them, none ever waits for another.
-const CONCURRENT_RECONCILES: u16 = MOST_REQUESTS_IN_FLIGHT as u16 + 16;
 
 /// Starts a loop for each scope. Each holds `stop` until it has been told to stop, and has done so.
 pub(crate) fn start<K: Kind>(
@@ -65,7 +60,7 @@ async fn run<K: Kind>(
         context.clone(),
         store.clone(),
         triggers.map(Ok::<_, Infallible>),
-        controller::Config::default().concurrency(CONCURRENT_RECONCILES),
+        controller::Config::default(),
     );
     let mut reflector = Reflector::new(context.clone(), writer, queue, listed);
     let reflect_then_save = async {

@@ -22,8 +22,6 @@ const SLOW_REQUESTS: usize = 64;
 /// In slots and slow ones together, so that all can move to the allowance.
 const REQUESTS_OF_A_NAMESPACE: usize = SLOW_REQUESTS / 2;
 
-pub(crate) const MOST_REQUESTS_IN_FLIGHT: usize = SLOTS + Priority::ALL.len() + SLOW_REQUESTS;
-
 /// What a request is for, most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Priority {

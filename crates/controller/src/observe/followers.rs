@@ -3,8 +3,6 @@
 //! A new node changes `status.nodes` of every scaler, but the replica count of only a few. Those few are
 //! woken first, so that their writes do not queue behind a thousand status updates.
 
-use std::mem;
-
 use scaling_core::ClusterSize;
 
 use crate::trigger::{Trigger, WeakTrigger};
@@ -38,11 +36,11 @@ impl Followers {
     }
 
     /// Wakes the followers whose gauge has changed, or all of them if `concerns_all`. The others wait
-    /// for [`Self::take_those_behind`].
+    /// for [`Self::wake_those_behind`].
     pub(super) fn announce(&mut self, size: Option<&ClusterSize>, concerns_all: bool) {
         for follower in &mut self.0 {
             let reading = size.map(&follower.gauge);
-            let has_moved = mem::replace(&mut follower.reading, reading) != reading;
+            let has_moved = std::mem::replace(&mut follower.reading, reading) != reading;
             follower.is_behind = !has_moved && !concerns_all;
             if !follower.is_behind {
                 follower.trigger.fire();
@@ -50,10 +48,12 @@ impl Followers {
         }
     }
 
-    /// The triggers of those that the last changes have not woken.
-    pub(super) fn take_those_behind(&mut self) -> Vec<WeakTrigger> {
-        self.0.retain(|follower| follower.trigger.is_alive());
-        let take = |it: &mut Follower| mem::take(&mut it.is_behind).then(|| it.trigger.clone());
-        self.0.iter_mut().filter_map(take).collect()
+    pub(super) fn wake_those_behind(&mut self) {
+        self.0.retain_mut(|follower| {
+            if std::mem::take(&mut follower.is_behind) {
+                follower.trigger.fire();
+            }
+            follower.trigger.is_alive()
+        });
     }
 }

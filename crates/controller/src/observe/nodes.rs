@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     cluster::{Event, Versioned},
-    trigger::{Trigger, WeakTrigger},
+    trigger::Trigger,
 };
 
 pub(super) struct Nodes {
@@ -80,9 +80,8 @@ impl Nodes {
         self.totals.values().map(|(_, totals)| totals.lock().followers.len()).sum()
     }
 
-    pub(super) fn take_those_behind(&self) -> Vec<WeakTrigger> {
-        let totals = self.totals.values();
-        totals.flat_map(|(_, totals)| totals.lock().followers.take_those_behind()).collect()
+    pub(super) fn wake_those_behind(&self) {
+        self.totals.values().for_each(|(_, totals)| totals.lock().followers.wake_those_behind());
     }
 
     pub(super) fn handle(&mut self, event: Event<NodeObject>, now: Timestamp) {
@@ -201,12 +200,12 @@ mod tests {
 
         feed(&mut nodes, [Added(node("b"))]);
         assert!(!has_fired());
-        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
+        nodes.wake_those_behind();
         assert!(has_fired());
 
         feed(&mut nodes, [Added(node("c"))]);
         assert!(has_fired());
-        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
+        nodes.wake_those_behind();
         assert!(!has_fired());
     }
 

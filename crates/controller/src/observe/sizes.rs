@@ -19,16 +19,13 @@ use crate::{
     cluster::{Confirmation, Event, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
-    trigger::{Trigger, WeakTrigger},
+    trigger::Trigger,
 };
 
 /// How long a status may lag behind the nodes when its result has not changed: 100 ms with 100
 /// followers. Growing with their number keeps status updates to a small share of our one thread.
 const LAG_FOR_EACH_FOLLOWER: Duration = Duration::from_millis(1);
 const LONGEST_LAG: Duration = Duration::from_secs(1);
-/// kube-runtime's queue has no priorities, so a write must never find a thousand refreshes ahead of it.
-const REFRESHES_AT_ONCE: usize = 25;
-const PAUSE_BETWEEN_REFRESHES: Duration = Duration::from_millis(2);
 
 #[derive(Clone)]
 pub(crate) struct Sizes {
@@ -130,10 +127,6 @@ async fn refresh_figures(nodes: Arc<Mutex<Nodes>>) {
         changed.notified().await;
         let followers = nodes.lock().follower_count().try_into().unwrap_or(u32::MAX);
         sleep(LAG_FOR_EACH_FOLLOWER.saturating_mul(followers).min(LONGEST_LAG)).await;
-        let behind = nodes.lock().take_those_behind();
-        for batch in behind.chunks(REFRESHES_AT_ONCE) {
-            batch.iter().for_each(WeakTrigger::fire);
-            sleep(PAUSE_BETWEEN_REFRESHES).await;
-        }
+        nodes.lock().wake_those_behind();
     }
 }
