@@ -75,9 +75,11 @@ fn run(bench: &mut Bench<'_>, who: Who, dns: &Tenant<'_>) -> Result<()> {
     ours.await_quiet(bench.cluster);
 
     let (before, nodes) = (CpuTime::of(&ours)?, bench.options.samples / 10);
+    // Earlier measures may have left GPUs, which count too.
+    let replicas = bench.cluster.replicas(&target);
     for added in 1..=nodes {
         bench.fleet.join(1);
-        bench.cluster.await_replicas(&target, (size + added) as u32);
+        bench.cluster.await_replicas(&target, replicas + added as u32);
     }
     let spent = CpuTime::of(&ours)?.since(&before).as_secs_f64() * 1000.0;
     bench.figures.record(who, Figure::NewNodeCpu, spent / nodes as f64);
