@@ -142,8 +142,16 @@ impl Container {
         }
         let proc = self.root.join("proc");
         fs::create_dir(&proc).unwrap();
+        // Every runtime provides these, and a static binary seeds kube-runtime's maps from them.
+        let devices = ["dev/random", "dev/urandom"];
+        fs::create_dir_all(self.root.join("dev")).unwrap();
+        devices.iter().for_each(|device| fs::write(self.root.join(device), "").unwrap());
         succeed(Command::new("mount").args(["-o", "bind,ro"]).args([&self.root, &self.root]), "");
         succeed(Command::new("mount").args(["-t", "proc", "proc"]).arg(proc), "");
+        for device in devices {
+            let ends = [Path::new("/").join(device), self.root.join(device)];
+            succeed(Command::new("mount").arg("--bind").args(ends), "");
+        }
     }
 
     fn start(&self, cluster: &Cluster, host: &str, args: &Value) -> Process {
