@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::control_plane::{ControlPlane, Setup};
@@ -19,7 +19,8 @@ use crate::process::stdout_of;
 use crate::sandbox::Sandbox;
 use crate::{
     AuditEntry, AuditTail, Client, HangingWebhook, HttpProxy, Kubernetes, OperatorBuilder, Output,
-    PATIENCE, Process, Proxy, SecondServer, Webhook, audit, kubelets, must, programs, run, skip,
+    PATIENCE, Process, Proxy, SecondServer, Webhook, Workload, audit, kubelets, must, programs,
+    run, skip,
 };
 
 /// Variables that could lead a child to another cluster, or to the user's own files, matched in any letter case.
@@ -172,6 +173,14 @@ impl Cluster {
             &format!("/api/v1/nodes/{node}"),
             &json!({"metadata": {"annotations": annotations}}),
         );
+    }
+
+    /// Says how much memory a container uses in every pod of a workload, present and future, and returns at once.
+    /// Under a lower limit the container is OOM-killed, and a running one's limit cannot be lowered that far.
+    #[track_caller]
+    pub fn set_memory_use(&self, workload: &Workload, container: &str, mebibytes: u32) {
+        let runtime = must(self.pod_runtime.as_ref().context("this cluster runs no pods"));
+        runtime.kubelets.set_memory_use(workload, container, i128::from(mebibytes) << 20);
     }
 
     /// Runs `kubectl drain`, which has to end within [`PATIENCE`].

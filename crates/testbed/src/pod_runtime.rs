@@ -47,7 +47,7 @@ impl Silence {
 
 pub(crate) struct PodRuntime {
     pub(crate) silence: Silence,
-    _kubelets: Kubelets,
+    pub(crate) kubelets: Kubelets,
     _processes: [Process; 2],
 }
 
@@ -87,6 +87,6 @@ impl PodRuntime {
             );
             sleep(2 * POLL_INTERVAL);
         }
-        Ok(Self { silence, _kubelets: kubelets, _processes: processes })
+        Ok(Self { silence, kubelets, _processes: processes })
     }
 }

@@ -101,6 +101,10 @@ impl Client {
             ("PATCH", _) => "application/merge-patch+json",
             _ => "application/json",
         };
+        self.send(method, path, content_type, body)
+    }
+
+    fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Response> {
         let request = http::Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.origin))
@@ -145,13 +149,18 @@ impl Client {
 
     #[track_caller]
     fn request(&self, method: &str, path: &str, body: &Value) -> Value {
-        let response = must(self.try_request(method, path, body));
-        assert!(
-            (200..300).contains(&response.code),
-            "{method} {path}: {} {}",
-            response.code,
-            response.body
-        );
-        response.json()
+        accepted(method, path, self.try_request(method, path, body))
     }
+}
+
+#[track_caller]
+fn accepted(method: &str, path: &str, response: Result<Response>) -> Value {
+    let response = must(response);
+    assert!(
+        (200..300).contains(&response.code),
+        "{method} {path}: {} {}",
+        response.code,
+        response.body
+    );
+    response.json()
 }

@@ -6,10 +6,11 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Client, Workload};
+use super::{Client, Workload, accepted};
 use crate::eventually;
 
 const STATE: &str = "testbed/state";
+const STRATEGIC_MERGE: &str = "application/strategic-merge-patch+json";
 
 /// What becomes of a pod once it has a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -60,10 +61,27 @@ impl Pod {
 
     /// Whether a Service would send it traffic.
     pub fn is_ready(&self) -> bool {
-        let mut conditions = self.0["status"]["conditions"].as_array().into_iter().flatten();
-        !self.is_terminating()
-            && conditions
-                .any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+        !self.is_terminating() && self.condition("Ready")["status"] == "True"
+    }
+
+    /// Its uid.
+    pub fn uid(&self) -> &str {
+        self.text("/metadata/uid")
+    }
+
+    /// Its condition of this type, or `null`.
+    pub fn condition(&self, kind: &str) -> &Value {
+        self.find(&["/status/conditions"], "type", kind)
+    }
+
+    /// The spec of a container or a sidecar, or `null`.
+    pub fn container(&self, name: &str) -> &Value {
+        self.find(&["/spec/containers", "/spec/initContainers"], "name", name)
+    }
+
+    /// The status of a container or a sidecar, or `null`.
+    pub fn container_status(&self, name: &str) -> &Value {
+        self.find(&["/status/containerStatuses", "/status/initContainerStatuses"], "name", name)
     }
 
     /// Its path on the API server.
@@ -71,8 +89,9 @@ impl Pod {
         format!("/api/v1/namespaces/{}/pods/{}", self.text("/metadata/namespace"), self.name())
     }
 
-    pub(crate) fn wanted_state(&self) -> PodState {
-        PodState::deserialize(&self.0["metadata"]["annotations"][STATE]).unwrap_or_default()
+    fn find(&self, lists: &[&str], key: &str, value: &str) -> &Value {
+        let mut items = lists.iter().filter_map(|list| self.0.pointer(list)?.as_array()).flatten();
+        items.find(|item| item[key] == value).unwrap_or(&Value::Null)
     }
 
     fn text(&self, field: &str) -> &str {
@@ -118,6 +137,19 @@ impl Client {
     #[track_caller]
     pub fn set_pod_state(&self, pod: &Pod, state: PodState) {
         self.patch(&pod.path(), &json!({"metadata": {"annotations": state.annotations()}}));
+    }
+
+    /// Merges `resources` into a container's or a sidecar's through `pods/resize`, and returns the pod at once.
+    #[track_caller]
+    pub fn resize_pod(&self, pod: &Pod, container: &str, resources: &Value) -> Pod {
+        let list = if pod.find(&["/spec/containers"], "name", container).is_null() {
+            "initContainers"
+        } else {
+            "containers"
+        };
+        let patch = json!({"spec": {list: [{"name": container, "resources": resources}]}});
+        let path = format!("{}/resize", pod.path());
+        Pod(accepted("PATCH", &path, self.send("PATCH", &path, STRATEGIC_MERGE, &patch)))
     }
 
     /// Creates a Job whose pods all run at once, until each is set to [`PodState::Succeeded`].

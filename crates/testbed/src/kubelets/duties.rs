@@ -1,10 +1,10 @@
-//! The request, if any, that a kubelet would send on seeing its node or one of its pods.
+//! The requests that a kubelet sends for its node and its pods.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::pod::{Pod, Status};
+use crate::Client;
 use crate::client::node_conditions;
-use crate::{Client, Pod, PodState};
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
 
@@ -18,17 +18,26 @@ pub(super) struct Request {
     body: Value,
 }
 
+#[derive(PartialEq)]
+pub(super) enum Outcome {
+    Done,
+    /// The object has changed or gone, and the watch brings that news.
+    Overtaken,
+    Failed,
+}
+
 impl Request {
-    /// Sends it, and returns whether it needs no retry. If the object has changed or gone, the watch brings that news.
-    pub(super) fn settle(&self, client: &Client) -> bool {
-        client
-            .try_request(self.method, &self.path, &self.body)
-            .is_ok_and(|reply| matches!(reply.code, 200..300 | 404 | 409))
+    pub(super) fn send(&self, client: &Client) -> Outcome {
+        match client.try_request(self.method, &self.path, &self.body).map(|reply| reply.code) {
+            Ok(200..300) => Outcome::Done,
+            Ok(404 | 409) => Outcome::Overtaken,
+            _ => Outcome::Failed,
+        }
     }
 
     /// A merge patch that holds only for the version of the object that was seen.
-    fn patch_status(path: &str, seen: &Value, mut body: Value) -> Self {
-        body["metadata"]["resourceVersion"] = seen["metadata"]["resourceVersion"].clone();
+    fn patch_status(path: &str, version: &str, mut body: Value) -> Self {
+        body["metadata"]["resourceVersion"] = version.into();
         Self { method: "PATCH", path: format!("{path}/status"), body }
     }
 }
@@ -50,45 +59,17 @@ pub(super) fn for_node(name: &str, node: &Value) -> Option<Request> {
     {
         patch["status"]["conditions"] = node_conditions(true);
     }
-    (!patch.is_null()).then(|| Request::patch_status(&format!("/api/v1/nodes/{name}"), node, patch))
+    let (path, version) =
+        (format!("/api/v1/nodes/{name}"), node["metadata"]["resourceVersion"].as_str()?);
+    (!patch.is_null()).then(|| Request::patch_status(&path, version, patch))
 }
 
-/// Brings a pod to its [`PodState`], or finishes its deletion.
-pub(super) fn for_pod(pod: &Pod) -> Option<Request> {
-    let metadata = &pod.0["metadata"];
-    if pod.is_terminating() {
-        let body = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}});
-        // At 0, only a finalizer holds it.
-        return (metadata["deletionGracePeriodSeconds"] != 0).then(|| Request {
-            method: "DELETE",
-            path: pod.path(),
-            body,
-        });
-    }
-    let state = match pod.phase() {
-        "Succeeded" | "Failed" => return None,
-        "Running" if pod.is_ready() => Some(PodState::Ready),
-        "Running" => Some(PodState::Unready),
-        _ => None,
-    };
-    (state != Some(pod.wanted_state()))
-        .then(|| Request::patch_status(&pod.path(), &pod.0, json!({"status": wanted_status(pod)})))
+/// Finishes the deletion of a pod.
+pub(super) fn for_deletion(pod: &Pod) -> Request {
+    let body = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod.metadata.uid}});
+    Request { method: "DELETE", path: pod.path(), body }
 }
 
-fn wanted_status(pod: &Pod) -> Value {
-    let now = Timestamp::now();
-    let (phase, state) = match pod.wanted_state() {
-        PodState::Ready | PodState::Unready => ("Running", json!({"running": {"startedAt": now}})),
-        PodState::Succeeded => (
-            "Succeeded",
-            json!({"terminated": {"exitCode": 0, "reason": "Completed", "finishedAt": now}}),
-        ),
-    };
-    let ready = pod.wanted_state() == PodState::Ready;
-    let conditions = [("PodScheduled", true), ("Initialized", true), ("ContainersReady", ready), ("Ready", ready)]
-        .map(|(kind, holds)| json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastTransitionTime": now}));
-    let containers: Vec<_> = (pod.0["spec"]["containers"].as_array().into_iter().flatten())
-        .map(|container| json!({"name": container["name"], "image": container["image"], "ready": ready, "state": state}))
-        .collect();
-    json!({"phase": phase, "conditions": conditions, "containerStatuses": containers})
+pub(super) fn for_status(pod: &Pod, status: &Status) -> Request {
+    Request::patch_status(&pod.path(), &pod.metadata.resource_version, json!({"status": status}))
 }

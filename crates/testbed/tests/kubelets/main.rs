@@ -2,12 +2,17 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod resizing;
+
 use std::os::unix::fs::symlink;
 use std::process::Command;
+use std::time::Duration;
 use std::{env, thread};
 
-use serde_json::json;
-use testbed::{Cluster, Kind, Node, Pod, PodState, Workload, eventually, eventually_eq, run};
+use serde_json::{Value, json};
+use testbed::{
+    Client, Cluster, Kind, Node, PATIENCE, Pod, PodState, Workload, eventually, eventually_eq, run,
+};
 
 #[test]
 fn pods_start_fail_finish_and_go() {
@@ -15,6 +20,7 @@ fn pods_start_fail_finish_and_go() {
     let cluster = builder.node_leases().start();
     thread::scope(|scope| {
         scope.spawn(|| a_silent_node_fails_alone_and_recovers(&cluster));
+        scope.spawn(|| resizing::check(&StandIn::new(&cluster)));
         each_kind_rolls_out_and_is_drained(&cluster);
         pods_take_the_state_that_is_asked_for(&cluster);
         without_the_programs_this_test_is_skipped_but_fails_in_ci(&cluster);
@@ -23,11 +29,54 @@ fn pods_start_fail_finish_and_go() {
 
 /// Creates a workload whose pods run only on the nodes of `pool`, which repel all others.
 fn create_on(cluster: &Cluster, pool: &str, workload: &Workload) {
-    cluster.resize_pool(&Node::new(pool).label("pool", pool).taint(pool, "", "NoSchedule"), 2);
+    cluster.resize_pool(&node_of(pool), 2);
     cluster.create_workload_with(workload, 2, |spec| {
-        spec["template"]["spec"]["nodeSelector"] = json!({"pool": pool});
-        spec["template"]["spec"]["tolerations"] = json!([{"key": pool, "operator": "Exists"}]);
+        confine(&mut spec["template"]["spec"], pool);
     });
+}
+
+fn node_of(pool: &str) -> Node {
+    Node::new(pool).label("pool", pool).taint(pool, "", "NoSchedule")
+}
+
+fn confine(pod: &mut Value, pool: &str) {
+    pod["nodeSelector"] = json!({"pool": pool});
+    pod["tolerations"] = json!([{"key": pool, "operator": "Exists"}]);
+}
+
+struct StandIn<'a>(&'a Cluster);
+
+impl<'a> StandIn<'a> {
+    const POOL: &'static str = "resizing";
+
+    fn new(cluster: &'a Cluster) -> Self {
+        cluster.add_node(&node_of(Self::POOL).cores(1));
+        Self(cluster)
+    }
+}
+
+impl resizing::Host for StandIn<'_> {
+    const PATIENCE: Duration = PATIENCE;
+
+    fn client(&self) -> &Client {
+        self.0
+    }
+
+    fn deploy(&self, workload: &Workload, mut pod: Value) {
+        confine(&mut pod, Self::POOL);
+        for list in ["/initContainers", "/containers"] {
+            for container in
+                pod.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
+            {
+                container["image"] = json!("pause");
+            }
+        }
+        self.0.create_workload_with(workload, 1, |spec| spec["template"]["spec"] = pod);
+    }
+
+    fn set_memory_use(&self, workload: &Workload, container: &str, mebibytes: u32) {
+        self.0.set_memory_use(workload, container, mebibytes);
+    }
 }
 
 fn a_silent_node_fails_alone_and_recovers(cluster: &Cluster) {
