@@ -165,6 +165,24 @@ fn a_file_of_nodes_is_counted_in_each_of_its_forms() {
 }
 
 #[test]
+fn a_fault_in_a_json_list_of_nodes_is_given_with_its_line() {
+    let args = "plan -f examples/ladder.yaml --nodes-file -";
+    let list = |kind: &str, second: &str| {
+        format!("{{\"items\": [\n{},\n{second}\n], \"kind\": \"{kind}\"}}", Node::new("a").json())
+    };
+    for (kind, second, message) in [
+        ("List", r#"{"kind": "Pod", "metadata": {"name": "b"}}"#, "input:3: kind: expected Node"),
+        ("PodList", r#"{"metadata": {"name": "b"}}"#, "input:3: kind: expected Node, not Pod"),
+        ("List", r#"{"metadata": {"name": "b"}, "spec": {"taints": 3}}"#, "input:3: spec.taints"),
+        ("List", r#"{"name": "b"}"#, "input:3: metadata: is missing"),
+    ] {
+        assert_refused(args, &list(kind, second), message);
+    }
+    let twice = succeed(args, &list("List", &Node::new("a").json().to_string()));
+    assert_contains(&twice.stderr, "input:3: node a is given twice");
+}
+
+#[test]
 fn two_scalers_on_one_target_get_a_warning() {
     let first = scaler("linear: {nodesPerReplica: 1}");
     let both = format!("{first}---\n{}", first.replacen("web", "other", 1));

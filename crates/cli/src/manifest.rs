@@ -9,7 +9,7 @@ mod tidy;
 mod yaml;
 
 use std::{
-    fs::{self, File},
+    fs,
     io::{self, Read},
     path::{Path, PathBuf},
 };
@@ -25,6 +25,41 @@ use crate::autoscaler::Autoscaler;
 
 const MAX_MANIFEST_MIB: u64 = 64;
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+
+/// The text of a file, or of standard input.
+pub(crate) struct File {
+    source: String,
+    text: String,
+}
+
+impl File {
+    pub(crate) fn read(path: &Path, limit_mib: u64) -> anyhow::Result<Self> {
+        let file = Self::read_even_empty(path, limit_mib)?;
+        ensure!(!file.text.trim().is_empty(), "{} is empty", file.source);
+        Ok(file)
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// One at a time, so that a long list is never held whole.
+    pub(crate) fn visit_objects(
+        self,
+        mut visit: impl FnMut(Object) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let Self { source, text } = self;
+        yaml::parse(&source, text, &mut |Node { value, lines }, lines_before| {
+            visit(Object { value, source: source.clone(), lines, lines_before })
+        })
+    }
+
+    fn read_even_empty(path: &Path, limit_mib: u64) -> anyhow::Result<Self> {
+        let source = source_name(path);
+        let text = read_text(path, limit_mib).with_context(|| format!("cannot read {source}"))?;
+        Ok(Self { source, text })
+    }
+}
 
 /// Reads every scaler and resizer in some files and directories, or in standard input for `-`. A path
 /// with none is an error. Objects of other kinds go to `other`.
@@ -60,28 +95,13 @@ pub(crate) fn read_manifests(
     mut visit: impl FnMut(Object) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     if is_stdin(path) || !path.is_dir() {
-        return read_objects(path, MAX_MANIFEST_MIB, visit);
+        return File::read(path, MAX_MANIFEST_MIB)?.visit_objects(visit);
     }
     let files = manifests_in(path).with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(!files.is_empty(), "{} has no .yaml, .yml or .json file", path.display());
-    files.iter().try_for_each(|file| {
-        let source = source_name(file);
-        let text =
-            read_text(file, MAX_MANIFEST_MIB).with_context(|| format!("cannot read {source}"))?;
-        visit_objects(&source, text, &mut visit)
+    (files.iter()).try_for_each(|file| {
+        File::read_even_empty(file, MAX_MANIFEST_MIB)?.visit_objects(&mut visit)
     })
-}
-
-/// Visits a file's objects one at a time, so that a long list is never held whole.
-pub(crate) fn read_objects(
-    path: &Path,
-    limit_mib: u64,
-    visit: impl FnMut(Object) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let source = source_name(path);
-    let text = read_text(path, limit_mib).with_context(|| format!("cannot read {source}"))?;
-    ensure!(!text.trim().is_empty(), "{source} is empty");
-    visit_objects(&source, text, visit)
 }
 
 /// Parses a document that is embedded in another. An empty one is null.
@@ -120,23 +140,13 @@ fn manifests_in(directory: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn visit_objects(
-    source: &str,
-    text: String,
-    mut visit: impl FnMut(Object) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    yaml::parse(source, text, &mut |Node { value, lines }, lines_before| {
-        visit(Object { value, source: source.into(), lines, lines_before })
-    })
-}
-
 fn read_text(path: &Path, limit_mib: u64) -> anyhow::Result<String> {
     let limit = limit_mib << 20;
     let too_large = || format!("it is larger than the limit of {limit_mib} MiB");
     let input: Box<dyn Read> = if is_stdin(path) {
         Box::new(io::stdin().lock())
     } else {
-        let file = File::open(path)?;
+        let file = fs::File::open(path)?;
         ensure!(file.metadata()?.len() <= limit, too_large());
         Box::new(file)
     };

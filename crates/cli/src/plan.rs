@@ -5,6 +5,7 @@ mod change;
 mod counts;
 mod declared;
 mod lint;
+mod nodes;
 mod question;
 mod report;
 mod risks;

@@ -12,13 +12,12 @@ use kube::api::ApiResource;
 use proportional_scaler_api::{Input, NodeObject};
 use scaling_core::{Census, ClusterSize, Dimension, NodeFilter};
 
-use super::size::{self, BareSize, Size};
-use crate::{autoscaler::Autoscaler, live::Cluster, manifest, output};
+use super::{
+    nodes::Nodes,
+    size::{self, BareSize, Size},
+};
+use crate::{autoscaler::Autoscaler, live::Cluster};
 
-const MAX_NODES_MIB: u64 = 512;
-/// A bare node, or a label that no other node has, takes many times its text in memory.
-const MAX_NODES: usize = 200_000;
-const MAX_NODE_ENTRIES: usize = 4_000_000;
 /// Nodes times the distinct ways of choosing among them.
 const MAX_NODE_CHECKS: usize = 50_000_000;
 
@@ -33,16 +32,17 @@ pub(super) struct Counts<'a> {
 
 impl<'a> Counts<'a> {
     pub(super) fn of_file(path: &Path, autoscalers: &[Autoscaler]) -> anyhow::Result<Self> {
-        let (census, nodes) = read_nodes(path)?;
+        let nodes = Nodes::read(path)?;
         let filters: HashSet<_> = autoscalers.iter().map(|each| each.spec.filter()).collect();
-        let affordable = MAX_NODE_CHECKS / nodes.max(1);
+        let affordable = MAX_NODE_CHECKS / nodes.len().max(1);
         ensure!(
             filters.len() <= affordable,
-            "the manifests choose nodes in {} different ways, and with {nodes} nodes the limit is \
+            "the manifests choose nodes in {} different ways, and with {} nodes the limit is \
              {affordable}; plan fewer of them at a time",
             filters.len(),
+            nodes.len(),
         );
-        Ok(Self::new(census, None))
+        Ok(Self::new(nodes.census, None))
     }
 
     pub(super) fn of_cluster(cluster: &'a Cluster) -> anyhow::Result<Self> {
@@ -96,39 +96,6 @@ impl<'a> Counts<'a> {
         self.inputs.insert((namespace, input), count);
         Ok(count)
     }
-}
-
-/// The nodes, and how many they are.
-fn read_nodes(path: &Path) -> anyhow::Result<(Census, usize)> {
-    let (mut census, mut names, mut entries) = (Census::default(), HashSet::new(), 0);
-    manifest::read_objects(path, MAX_NODES_MIB, |object| {
-        // A missing `kind` is allowed: items cut out of the API server's own NodeList have none.
-        if let Some(kind) = object.value["kind"].as_str().filter(|&kind| kind != "Node") {
-            return Err(object.error("kind", format_args!("expected Node, not {kind}")));
-        }
-        if !object.value["metadata"].is_object() {
-            let problem = "is missing; give the output of `kubectl get nodes -o json` or `-o yaml`";
-            return Err(object.error("metadata", problem));
-        }
-        let NodeObject { name, node, .. } = serde_path_to_error::deserialize(&object.value)
-            .map_err(|error| object.error(&error.path().to_string(), error.inner()))?;
-        entries += node.labels.len() + node.taints.len() + node.allocatable.len();
-        ensure!(
-            names.len() < MAX_NODES && entries <= MAX_NODE_ENTRIES,
-            "{}: the limit is {MAX_NODES} nodes, with {MAX_NODE_ENTRIES} labels, taints and \
-             resources in all; give the nodes of one cluster",
-            object.place(""),
-        );
-        census.put(&name, node, Timestamp::UNIX_EPOCH);
-        if let Some(name) = names.replace(name) {
-            output::warn(format_args!(
-                "{}: node {name} is given twice, and counts once",
-                object.place("")
-            ));
-        }
-        Ok(())
-    })?;
-    Ok((census, names.len()))
 }
 
 fn not_counted(size: &ClusterSize) -> Option<String> {
