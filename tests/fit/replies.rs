@@ -57,6 +57,9 @@ fn each_bad_reply_is_refused_with_its_cause_and_the_query() {
         ("200 OK\r\ncontent-type: text/html", "<html>", "is a web page; give Prometheus' base URL"),
         ("302 Found\r\nlocation: /login", "", "302 Found, to /login"),
         ("401 Unauthorized", "", "give a token with --bearer-token-file"),
+        ("401 Unauthorized", "no org id\n", "401 Unauthorized: no org id; give a token"),
+        ("502 Bad Gateway\r\ncontent-type: text/html", "<html>", "502 Bad Gateway\n"),
+        ("400 Bad Request", r#"{"status":"error","error":"too long"}"#, "Request: too long\n"),
         ("422 Unprocessable Entity", "too many samples\u{1b}[2J", "too many samples\u{fffd}[2J"),
     ] {
         let (address, _) = serve(head, body, None);
@@ -88,10 +91,28 @@ fn credentials_reach_the_server_and_no_message() {
         let message =
             refused(fit.args(args).env("PROMETHEUS_BEARER_TOKEN", token).current_dir(&dir), "");
         assert!(!message.contains("secret"), "{message}");
+        assert_eq!(message.contains("give a token"), !sent.starts_with("authorization"));
         let request = requests.try_recv().unwrap();
         assert!(request.starts_with("get /prefix/api/v1/query_range?"), "{request}");
         assert!(request.lines().any(|line| line == sent), "{request}");
     }
+}
+
+#[test]
+fn https_to_a_plain_server_is_named() {
+    let (dir, listener) = (TempDir::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        stream.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n").unwrap();
+        // Closing with the greeting unread would reset the connection.
+        _ = stream.read_to_end(&mut Vec::new());
+    });
+    let authority = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
+    let file = dir.path().join("authority");
+    fs::write(&file, authority.cert.pem()).unwrap();
+    let mut fit = command(&["deploy/web", "--prometheus", &url]);
+    assert_says(&refused(fit.env("SSL_CERT_FILE", file), ""), &["does not answer in TLS"]);
 }
 
 #[test]

@@ -74,6 +74,13 @@ fn clusters_too_steady_for_a_slope_give_one_as_a_fleet() {
 }
 
 #[test]
+fn one_reading_leaves_nothing_to_hold_back() {
+    assert_says(&fit(&[], &linear()).1, &["error on held-back data: nodes 0%"]);
+    let (_, evidence) = fit(&[], "time,nodes,memory-used\n0,20,100Mi");
+    assert!(!evidence.contains("held-back"), "{evidence}");
+}
+
+#[test]
 fn usage_that_follows_pods_gets_an_input() {
     let pods = |nodes: u32| 1000 * (nodes / 100).pow(2);
     let trace = growing("pods,memory-used", |nodes| {

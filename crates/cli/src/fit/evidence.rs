@@ -82,9 +82,12 @@ fn of_fit(fit: &Fit) -> Vec<String> {
     }
     let (spare, excess) = (percent(SPARE), percent(fit.excess()));
     lines.push(format!("  covers {covered} with {spare} to spare; the average excess is {excess}"));
-    let errors =
-        fit.errors.iter().map(|(each, error)| format!("{} {}", name(each), percent(*error)));
-    lines.push(format!("  error on held-back data: {}", Vec::from_iter(errors).join(", ")));
+    // A lone reading has no other to be predicted from.
+    if fit.points.len() > 1 {
+        let errors =
+            fit.errors.iter().map(|(each, error)| format!("{} {}", name(each), percent(*error)));
+        lines.push(format!("  error on held-back data: {}", Vec::from_iter(errors).join(", ")));
+    }
     lines.push(format!(
         "  gives {} at {largest} {plural}, and {} at {twice}",
         at(largest),

@@ -4,6 +4,7 @@ use std::{env, fs, io::BufReader, path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header};
+use serde_json::Value;
 use ureq::{
     Agent,
     tls::{RootCerts, TlsConfig},
@@ -135,28 +136,23 @@ impl Server {
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
-        let (head, body) =
-            request.call().map_err(|error| anyhow!("no answer: {error}"))?.into_parts();
+        let (head, body) = request.call().map_err(no_answer)?.into_parts();
         let (status, body) = (head.status, body.into_with_config().limit(MAX_REPLY_BYTES));
         let text_of =
             |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
 
         let remedy = "give Prometheus' base URL, which is what comes before /api/v1";
+        let is_page = text_of(header::CONTENT_TYPE).contains("html");
         match status {
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => bail!(
-                "{status}; give a token with --bearer-token-file or {TOKEN_VARIABLE}, or a header with --header"
-            ),
             StatusCode::NOT_FOUND => bail!("{status}; {remedy}"),
             _ if status.is_redirection() => {
                 bail!("{status}, to {}; {remedy}", text_of(header::LOCATION))
             }
             _ if !status.is_success() => {
-                let page = body.lossy_utf8(true).read_to_string().unwrap_or_default();
-                bail!("{status}: {:.QUOTED_CHARACTERS$}", page.trim());
+                let text = body.lossy_utf8(true).read_to_string().ok().filter(|_| !is_page);
+                bail!("{status}{}{}", quoted(&text.unwrap_or_default()), self.remedy_for(status));
             }
-            _ if text_of(header::CONTENT_TYPE).contains("html") => {
-                bail!("the reply is a web page; {remedy}")
-            }
+            _ if is_page => bail!("the reply is a web page; {remedy}"),
             _ => {}
         }
         let reply = Reply::read(BufReader::new(body.reader()))
@@ -167,5 +163,41 @@ impl Server {
             reply.warnings.join("; "),
         );
         Ok(reply)
+    }
+
+    fn remedy_for(&self, status: StatusCode) -> String {
+        let has_credentials =
+            self.headers.contains_key(header::AUTHORIZATION) || self.url != self.name;
+        match status {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN if has_credentials => {
+                "; check the credentials, and whether the server needs a --header too".into()
+            }
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => format!(
+                "; give a token with --bearer-token-file or {TOKEN_VARIABLE}, or a header with --header"
+            ),
+            _ => String::new(),
+        }
+    }
+}
+
+fn no_answer(error: ureq::Error) -> anyhow::Error {
+    let of_tls = match &error {
+        ureq::Error::Io(error) => error.get_ref().and_then(|cause| cause.downcast_ref()),
+        _ => None,
+    };
+    match of_tls {
+        Some(rustls::Error::InvalidMessage(_)) => {
+            anyhow!("the server does not answer in TLS; if it is meant not to, write http://")
+        }
+        _ => anyhow!("no answer: {error}"),
+    }
+}
+
+/// What a server said of its refusal, after a colon. Prometheus says it in JSON.
+fn quoted(text: &str) -> String {
+    let json: Value = serde_json::from_str(text).unwrap_or_default();
+    match json["error"].as_str().unwrap_or(text).trim() {
+        "" => String::new(),
+        said => format!(": {said:.QUOTED_CHARACTERS$}"),
     }
 }

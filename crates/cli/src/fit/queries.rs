@@ -116,7 +116,7 @@ impl<'a> Queries<'a> {
         else {
             let cause = format!(
                 "no pod of {} in the namespace {} has any series in the last {}; check the kind, the \
-                 name and -n, and that cAdvisor is scraped",
+                 name, -n and any --label, and that cAdvisor is scraped",
                 self.workload,
                 self.namespace,
                 roughly(self.span()),
