@@ -7,6 +7,21 @@ use testbed::{Cluster, Kind, Node, Permission, Workload, eventually_eq};
 
 use crate::{BINARY, assert_contains, parse_json, run};
 
+const GOOSE_CRD: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: geese.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {plural: geese, kind: Goose}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+";
+
 struct Planned {
     status: Option<i32>,
     stdout: String,
@@ -25,10 +40,12 @@ fn live_shows_each_change_and_strict_refuses_the_bad_ones() {
     ci_refuses_four_bad_changes(&cluster);
     shows_where_the_target_comes_to_rest(&cluster);
     counts_the_pods_that_restart(&cluster);
+    reads_the_count_of_a_custom_kind(&cluster);
     accepts_a_target_that_is_applied_with_it(&cluster);
     goes_on_without_the_right_to_read_targets(&cluster);
     cluster.install_crd(BINARY);
     warns_of_conflicts(&cluster);
+    starts_from_the_stored_history(&cluster);
     the_operator_does_as_planned(&cluster);
 }
 
@@ -63,6 +80,8 @@ fn ci_refuses_four_bad_changes(cluster: &Cluster) {
     misspelt["spec"]["containers"][0]["name"] = "mian".into();
     let mut capped = resizer("dns", "4Gi");
     capped["spec"]["containers"][0]["requests"]["memory"]["max"] = "64Gi".into();
+    let mut roomy = capped.clone();
+    roomy["spec"]["containers"][0]["requests"]["memory"]["max"] = "12Gi".into();
     let mut shrunk = resizer("dns", "1Mi");
     shrunk["spec"]["headroom"] = 0.into();
     let nowhere = json!({"linear": {"nodesPerReplica": 2}, "nodes": {"selector": {"matchLabels": {"pool": "none"}}}});
@@ -70,11 +89,12 @@ fn ci_refuses_four_bad_changes(cluster: &Cluster) {
         (scaler("dns", per_replica(16.0)), "13 -> 2 replicas is a cut of more than half"),
         (
             scaler("dsn", per_replica(2.0)),
-            "Deployment/dsn is in neither the cluster nor the manifests",
+            "Deployment/dsn is in neither the manifests nor the cluster's namespace default",
         ),
-        (misspelt, "Deployment/dns has no container mian, only main"),
+        (misspelt.clone(), "Deployment/dns has no container mian, only main"),
         (resizer("dns", "4Gi"), "fits no node, as the largest has 16Gi"),
         (capped, "memory 64Gi fits no node"),
+        (roomy, "memory 200Mi -> 12Gi is more than ten times as much"),
         (resizer("dns", "450Mi"), "is nearly all of the largest node's 16Gi"),
         (shrunk, "memory 200Mi -> 61Mi is a cut of more than half"),
         (scaler("dns", nowhere), "no node counts"),
@@ -84,6 +104,7 @@ fn ci_refuses_four_bad_changes(cluster: &Cluster) {
         assert_eq!(planned.status, Some(3), "{warning}");
         assert_contains(&planned.stdout, "default/plan");
     }
+    assert_contains(&plan(cluster, &[], &[misspelt]).stdout, "(Deployment/dns): no change\n");
 }
 
 fn shows_where_the_target_comes_to_rest(cluster: &Cluster) {
@@ -101,6 +122,7 @@ fn shows_where_the_target_comes_to_rest(cluster: &Cluster) {
             [13, recommended, desired],
             "{answer}"
         );
+        assert_eq!(answer.to_string().matches(" per replica").count(), 1, "{answer}");
     }
     // 191Mi is needed, and a resize would set 233Mi.
     let answer = answer(cluster, &resizer("dns", "6Mi"));
@@ -130,6 +152,61 @@ fn counts_the_pods_that_restart(cluster: &Cluster) {
             [&json!({}), &memory("167Mi"), &json!(restarts)]
         );
     }
+
+    let agent = Workload::new(Kind::DaemonSet, "default", "agent");
+    cluster.create_workload(&agent, 0);
+    let status = json!({"status": {"desiredNumberScheduled": 24}});
+    cluster.patch(&format!("{}/status", agent.path()), &status);
+    let mut resizer = resizer("agent", "4Mi");
+    resizer["spec"]["targetRef"]["kind"] = "DaemonSet".into();
+    assert_eq!(answer(cluster, &resizer)["restartsPods"], 24);
+}
+
+fn reads_the_count_of_a_custom_kind(cluster: &Cluster) {
+    let mut flock = scaler("flock", per_replica(2.0));
+    flock["spec"]["scaleTargetRef"] =
+        json!({"apiVersion": "example.com/v1", "kind": "Goose", "name": "flock"});
+    let planned = || plan(cluster, &[], std::slice::from_ref(&flock));
+    assert_contains(&planned().stderr, "the cluster serves no kind Goose in example.com/v1");
+
+    cluster.apply_crds(GOOSE_CRD);
+    cluster.apply(
+        "{apiVersion: example.com/v1, kind: Goose, metadata: {name: flock}, spec: {size: 9}}",
+    );
+    assert_contains(&planned().stderr, "Goose has no /scale subresource");
+
+    let scale = "{specReplicasPath: .spec.size, statusReplicasPath: .status.size}";
+    cluster.apply_crds(&format!("{GOOSE_CRD}    subresources: {{scale: {scale}}}"));
+    eventually_eq("the warnings", || planned().stderr, String::new());
+    assert_contains(&planned().stdout, "(Goose/flock): 9 -> 13 replicas\n");
+}
+
+/// Admission made 1Gi of a write of 431Mi, and writing that again would only give the same.
+fn starts_from_the_stored_history(cluster: &Cluster) {
+    let target = Workload::deployment("default", "rounded");
+    cluster.create_workload_with(&target, 1, |spec| {
+        set_resources(spec, json!({"requests": {"memory": "1Gi"}}))
+    });
+    let admitted =
+        json!({"main": {"requests": {"memory": {"amount": "1Gi", "recommended": "431Mi"}}}});
+    let history = json!({
+        "version": 1, "target": "Deployment.apps/rounded", "memory": {"values": {}}, "admitted": admitted,
+    });
+    let stored = resizer("rounded", "12Mi");
+    assert_eq!(answer(cluster, &stored)["desired"], memory("431Mi"));
+    let path = store(cluster, &stored, json!({"history": history}));
+    assert_eq!(answer(cluster, &stored)["desired"], memory("1Gi"));
+    assert_eq!(answer(cluster, &resizer("rounded", "13Mi"))["desired"], memory("464Mi"));
+    cluster.delete(&path);
+}
+
+/// Creates a resizer with a status, and returns its path.
+fn store(cluster: &Cluster, resizer: &Value, status: Value) -> String {
+    let all = "/apis/autoscaling.proportional.dev/v1/namespaces/default/proportionalresizers";
+    cluster.create(all, resizer);
+    let path = format!("{all}/{}", resizer["metadata"]["name"].as_str().expect("it has a name"));
+    cluster.patch(&format!("{path}/status"), &json!({"status": status}));
+    path
 }
 
 fn accepts_a_target_that_is_applied_with_it(cluster: &Cluster) {

@@ -5,7 +5,7 @@ use kube::{
     Client,
     api::{ApiResource, DynamicObject, GetParams, ListParams},
     core::{GroupVersionKind, ObjectList, Request, Resource},
-    discovery::{self, Scope},
+    discovery::{self, ApiCapabilities, Scope},
 };
 use proportional_scaler_api::Input;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -62,8 +62,9 @@ impl Cluster {
 
     /// Counts as the operator does, from metadata alone. `None` is all namespaces.
     pub(crate) fn count(&self, input: &Input, namespace: Option<&str>) -> anyhow::Result<u64> {
-        let (resource, is_namespaced) = self.discover(&input.gvk)?;
-        let request = request(&resource, namespace.filter(|_| is_namespaced))?;
+        let (resource, abilities) = self.discover(&input.gvk)?;
+        let request =
+            request(&resource, namespace.filter(|_| abilities.scope == Scope::Namespaced))?;
         let params = ListParams {
             label_selector: Some(input.selector.to_string())
                 .filter(|selector| !selector.is_empty()),
@@ -89,14 +90,19 @@ impl Cluster {
             .with_context(|| format!("cannot read {} {namespace}/{name}", resource.kind))
     }
 
-    /// The `/scale` of an object of any kind. `None` if either is missing.
+    /// The `/scale` of an object of any kind. `None` if the object is missing.
     pub(crate) fn get_scale(
         &self,
         kind: &GroupVersionKind,
         namespace: &str,
         name: &str,
     ) -> anyhow::Result<Option<Value>> {
-        let (resource, _) = self.discover(kind)?;
+        let (resource, abilities) = self.discover(kind)?;
+        anyhow::ensure!(
+            abilities.subresources.iter().any(|(subresource, _)| subresource.plural == "scale"),
+            "{} has no /scale subresource, so the operator cannot scale it",
+            kind.kind,
+        );
         let request =
             request(&resource, Some(namespace))?.get_subresource("scale", segment(name)?)?;
         self.fetch(request)
@@ -110,11 +116,11 @@ impl Cluster {
         }
     }
 
-    /// Where a kind is served, and whether it has namespaces.
-    fn discover(&self, gvk: &GroupVersionKind) -> anyhow::Result<(ApiResource, bool)> {
+    /// Where and how a kind is served.
+    fn discover(&self, gvk: &GroupVersionKind) -> anyhow::Result<(ApiResource, ApiCapabilities)> {
         let unserved = || not_served(&gvk.kind, &gvk.api_version());
         match self.runtime.block_on(discovery::pinned_kind(&self.client, gvk)) {
-            Ok((resource, abilities)) => Ok((resource, abilities.scope == Scope::Namespaced)),
+            Ok(found) => Ok(found),
             Err(kube::Error::Api(status)) if status.code == 404 => Err(unserved()),
             Err(kube::Error::Discovery(_)) => Err(unserved()),
             Err(error) => Err(plainly(error)),

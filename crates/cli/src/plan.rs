@@ -98,9 +98,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         };
         let size = size.with_context(|| autoscaler.to_string())?;
         let containers = declared.target_of(autoscaler);
-        let target = targets
-            .as_mut()
-            .and_then(|targets| read_target(targets, autoscaler, containers.is_some()));
+        let target =
+            targets.as_mut().and_then(|targets| read_target(targets, autoscaler, containers));
         let question =
             Question::new(autoscaler, size, at, target).with_context(|| autoscaler.to_string())?;
         risks::warn(&question, containers);
@@ -120,12 +119,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 fn read_target<'a>(
     targets: &mut Targets<'a>,
     autoscaler: &'a Autoscaler,
-    is_declared: bool,
+    declared: Option<&[String]>,
 ) -> Option<Target> {
-    let problem = match targets.read(autoscaler) {
-        Ok(None) if !is_declared => {
-            format!("{} is in neither the cluster nor the manifests", autoscaler.spec.target())
-        }
+    let problem = match targets.read(autoscaler, declared) {
+        Ok(None) if declared.is_none() => format!(
+            "{} is in neither the manifests nor the cluster's namespace {}",
+            autoscaler.spec.target(),
+            targets.namespace_of(autoscaler),
+        ),
         Ok(target) => return target,
         Err(error) => format!("{error:#}; the change cannot be shown"),
     };

@@ -67,7 +67,7 @@ impl<'a> Answer<'a> {
     }
 
     fn new(question: &'a Question<'a>, size: &ClusterSize) -> Self {
-        let autoscaler = question.autoscaler;
+        let (autoscaler, change) = (question.autoscaler, question.change.as_ref());
         let (verdict, explanation, no_nodes, unreadable) = match &autoscaler.spec {
             Spec::Scaler(spec) => {
                 let found = question.recommend(&spec.policy, size);
@@ -106,8 +106,8 @@ impl<'a> Answer<'a> {
             inputs: size.inputs.clone(),
             zones: size.zones.map(|zones| zones.max(1)),
             verdict,
-            change: question.change.as_ref(),
-            explanation,
+            change,
+            explanation: change.and_then(Change::explanation).unwrap_or(explanation),
             notes,
         }
     }

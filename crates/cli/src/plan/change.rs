@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use jiff::Timestamp;
 use proportional_scaler_api::scaler;
 use scaling_core::{
-    ClusterSize, Now, Observation, Window,
-    resize::{self, Holdback, Values, Workload},
+    ClusterSize, Now, Observation, Quantity, Window,
+    resize::{self, Holdback, Key, Values, Workload},
 };
 use serde::Serialize;
 
@@ -14,6 +14,8 @@ use super::target::{Resized, Scaled};
 
 /// Enough for a resizer to wait, grow, wait and shrink, with a contest or a setback in between.
 const MOST_DECISIONS: usize = 16;
+/// A cluster seldom outgrows a value by this factor, and a slip in a unit always does.
+const STEEP_RISE: f64 = 10.0;
 
 /// The fields are keys of `-o json`.
 #[derive(Serialize)]
@@ -22,7 +24,7 @@ pub(super) enum Change<'a> {
     Count {
         current: u32,
         desired: u32,
-        /// Why the count does not go to the recommendation, if it does not.
+        /// The decision's explanation, if the count does not go to the recommendation.
         #[serde(skip)]
         hold: Option<String>,
     },
@@ -69,7 +71,8 @@ impl<'a> Change<'a> {
         at: Timestamp,
     ) -> Self {
         let before = &target.workload;
-        let after = if target.is_ceded { before.clone() } else { settle(policy, target, size, at) };
+        let after =
+            if target.is_left_alone { before.clone() } else { settle(policy, target, size, at) };
         let recommendation = policy.recommend(size, before, at);
         let managed = recommendation.recommended();
         let values_of = |workload: &Workload| {
@@ -91,30 +94,44 @@ impl<'a> Change<'a> {
         Self::Values { policy, current, desired, restarts_pods, holdback, is_tolerated }
     }
 
-    /// Why the target, or its pods, would not get what is recommended.
-    pub(super) fn notes(&self) -> Vec<String> {
+    /// What takes the place of the recommendation's explanation, as it says more.
+    pub(super) fn explanation(&self) -> Option<String> {
         match self {
-            Self::Count { hold, .. } => Vec::from_iter(hold.clone()),
-            Self::Values { holdback, is_tolerated, .. } => {
-                let tolerated = is_tolerated.then(|| {
-                    "a value that is close enough to what is needed is left as it is".into()
-                });
-                tolerated.into_iter().chain(holdback.map(|holdback| holdback.to_string())).collect()
-            }
+            Self::Count { hold, .. } => hold.clone(),
+            Self::Values { .. } => None,
         }
     }
 
-    /// Each cut of more than half, as `13 -> 2 replicas`.
-    pub(super) fn deep_cuts(&self) -> Vec<String> {
+    /// Why the target, or its pods, would not get the values that are recommended.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let Self::Values { holdback, is_tolerated, .. } = self else { return Vec::new() };
+        let tolerated = is_tolerated
+            .then(|| "a value that is close enough to what is needed is left as it is".into());
+        tolerated.into_iter().chain(holdback.map(|holdback| holdback.to_string())).collect()
+    }
+
+    /// A warning for each change that is too large to pass unseen.
+    pub(super) fn leaps(&self) -> Vec<String> {
+        const DEEP_CUT: &str = "is a cut of more than half";
         match self {
             Self::Count { current, desired, .. } => Vec::from_iter(
-                (u64::from(*desired) * 2 < u64::from(*current)).then(|| self.to_string()),
+                (u64::from(*desired) * 2 < u64::from(*current))
+                    .then(|| format!("{self} {DEEP_CUT}")),
             ),
-            Self::Values { policy, current, desired, .. } => (current.iter())
-                .filter_map(|(key, from)| Some((key, from, desired.get(key)?)))
-                .filter(|(_, from, to)| to.as_f64() * 2.0 < from.as_f64())
-                .map(|(key, from, to)| format!("{} {from} -> {to}", policy.label(key)))
-                .collect(),
+            Self::Values { policy, current, desired, .. } => {
+                let leap = |(key, from): (&Key, &Quantity)| {
+                    let to = desired.get(key)?;
+                    let verdict = match to.as_f64() / from.as_f64() {
+                        ..0.5 => DEEP_CUT,
+                        ratio if ratio > STEEP_RISE && ratio.is_finite() => {
+                            "is more than ten times as much; check the formula's units"
+                        }
+                        _ => return None,
+                    };
+                    Some(format!("{} {from} -> {to} {verdict}", policy.label(key)))
+                };
+                current.iter().filter_map(leap).collect()
+            }
         }
     }
 }

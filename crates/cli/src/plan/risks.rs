@@ -5,7 +5,11 @@ use scaling_core::{
     resize::{self, Field},
 };
 
-use super::{change::Change, question::Question, target::Target};
+use super::{
+    change::Change,
+    question::Question,
+    target::{self, Target},
+};
 use crate::{autoscaler::Spec, output};
 
 /// `declared` are the target's containers, if the manifests have it.
@@ -27,8 +31,7 @@ pub(super) fn warn(question: &Question<'_>, declared: Option<&[String]>) {
             }
         }
     }
-    let cuts = question.change.iter().flat_map(Change::deep_cuts);
-    risks.extend(cuts.map(|cut| format!("{cut} is a cut of more than half")));
+    risks.extend(question.change.iter().flat_map(Change::leaps));
     risks.iter().for_each(|risk| output::warn(format_args!("{autoscaler}: {risk}")));
 }
 
@@ -48,25 +51,16 @@ fn missing_containers(
     policy: &resize::Policy,
     declared: Option<&[String]>,
 ) -> Vec<String> {
-    let names: Vec<&str> = match (declared, &question.target) {
-        (Some(declared), _) => declared.iter().map(String::as_str).collect(),
-        (None, Some(Target::Resized(target))) => {
-            target.workload.containers.iter().map(|it| &*it.name).collect()
-        }
-        (None, _) => return Vec::new(),
+    let names = match &question.target {
+        Some(Target::Resized(target)) => Some(&*target.containers),
+        _ => declared,
     };
-    let mut missing: Vec<_> = policy
-        .formulas
-        .keys()
-        .map(|key| &*key.container)
-        .filter(|it| !names.contains(it))
-        .collect();
-    missing.dedup();
-    let target = question.autoscaler.spec.target();
-    missing
-        .iter()
-        .map(|name| format!("{target} has no container {name}, only {}", names.join(", ")))
-        .collect()
+    let Some(names) = names else { return Vec::new() };
+    let (target, only) = (question.autoscaler.spec.target(), names.join(", "));
+    let warning = |name| {
+        format!("{target} has no container {name}, only {only}, so nothing would be resized")
+    };
+    target::missing_containers(policy, names).into_iter().map(warning).collect()
 }
 
 fn of_sizes(question: &Question<'_>, policy: &resize::Policy) -> Vec<String> {

@@ -32,11 +32,14 @@ pub(super) struct Scaled {
 
 pub(super) struct Resized {
     pub(super) workload: resize::Workload,
+    /// The names of its containers, once the manifests are applied.
+    pub(super) containers: Vec<String>,
     /// How many pods it should have.
     pub(super) pods: u32,
     /// What the resizer of this name remembers of it.
     pub(super) history: Option<resize::History>,
-    pub(super) is_ceded: bool,
+    /// Whether the operator would not write to it at all.
+    pub(super) is_left_alone: bool,
 }
 
 /// Reads targets, and warns of whatever else lays claim to them.
@@ -53,12 +56,16 @@ impl<'a> Targets<'a> {
         Self { cluster, planned, lists: HashMap::new() }
     }
 
-    /// `None` if the target does not exist.
-    pub(super) fn read(&mut self, autoscaler: &'a Autoscaler) -> anyhow::Result<Option<Target>> {
+    /// `None` if the target does not exist. `declared` are its containers, if the manifests have it.
+    pub(super) fn read(
+        &mut self,
+        autoscaler: &'a Autoscaler,
+        declared: Option<&[String]>,
+    ) -> anyhow::Result<Option<Target>> {
         Ok(match &autoscaler.spec {
             Spec::Scaler(spec) => self.scaled(autoscaler, &spec.target)?.map(Target::Scaled),
             Spec::Resizer(spec) => {
-                self.resized(autoscaler, &spec.target)?.map(Box::new).map(Target::Resized)
+                self.resized(autoscaler, spec, declared)?.map(Box::new).map(Target::Resized)
             }
         })
     }
@@ -90,7 +97,8 @@ impl<'a> Targets<'a> {
     fn resized(
         &mut self,
         autoscaler: &'a Autoscaler,
-        target: &resizer::TargetRef,
+        resizer::Spec { target, policy, .. }: &resizer::Spec,
+        declared: Option<&[String]>,
     ) -> anyhow::Result<Option<Resized>> {
         let namespace = self.namespace_of(autoscaler);
         let Some(object) =
@@ -119,7 +127,10 @@ impl<'a> Targets<'a> {
         let history =
             stored.and_then(|it| resizer::Status::read(&it["status"]).history?.recall(target));
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
-        Ok(Some(Resized { workload, pods, history, is_ceded }))
+        let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
+        let containers = declared.map_or_else(present, Vec::from);
+        let is_left_alone = is_ceded || !missing_containers(policy, &containers).is_empty();
+        Ok(Some(Resized { workload, containers, pods, history, is_left_alone }))
     }
 
     /// Of two scalers, or two resizers, with one target, the older acts.
@@ -200,9 +211,21 @@ impl<'a> Targets<'a> {
         })
     }
 
-    fn namespace_of(&self, autoscaler: &'a Autoscaler) -> &'a str {
+    pub(super) fn namespace_of(&self, autoscaler: &'a Autoscaler) -> &'a str {
         autoscaler.namespace.as_deref().unwrap_or(self.cluster.default_namespace())
     }
+}
+
+/// The containers that the formulas are for, apart from those `present`.
+pub(super) fn missing_containers<'a>(
+    policy: &'a resize::Policy,
+    present: &[String],
+) -> Vec<&'a str> {
+    let wanted = policy.formulas.keys().map(|key| &key.container);
+    let mut missing: Vec<_> =
+        wanted.filter(|name| !present.contains(name)).map(String::as_str).collect();
+    missing.dedup();
+    missing
 }
 
 /// The API server writes every time in UTC, so the text sorts as the times do.
