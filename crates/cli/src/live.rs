@@ -1,13 +1,16 @@
 //! Reading the cluster that kubectl would use. Nothing here writes.
 
 use anyhow::{Context, anyhow};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Node;
 use kube::{
     Client,
     api::{ApiResource, DynamicObject, GetParams, ListParams},
     core::{GroupVersionKind, ObjectList, Request, Resource},
     discovery::{self, ApiCapabilities, Scope},
 };
-use proportional_scaler_api::Input;
+use proportional_scaler_api::{Input, NodeObject};
+use scaling_core::Census;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
@@ -45,6 +48,14 @@ impl Cluster {
         let request = request(resource, namespace)?;
         let params = ListParams::default().limit(PAGE_SIZE);
         self.visit_pages(resource, params, |params| Ok(request.list(params)?), visit)
+    }
+
+    pub(crate) fn census(&self) -> anyhow::Result<Census> {
+        let mut census = Census::default();
+        self.list(&ApiResource::erase::<Node>(&()), None, |object: NodeObject| {
+            census.put(&object.name, object.node, Timestamp::UNIX_EPOCH);
+        })?;
+        Ok(census)
     }
 
     /// Every object of a kind in a namespace. A kind that is not served has none.

@@ -6,10 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Node;
-use kube::api::ApiResource;
-use proportional_scaler_api::{Input, NodeObject};
+use proportional_scaler_api::Input;
 use scaling_core::{Census, ClusterSize, Dimension, NodeFilter};
 
 use super::{
@@ -46,11 +43,7 @@ impl<'a> Counts<'a> {
     }
 
     pub(super) fn of_cluster(cluster: &'a Cluster) -> anyhow::Result<Self> {
-        let mut census = Census::default();
-        cluster.list(&ApiResource::erase::<Node>(&()), None, |object: NodeObject| {
-            census.put(&object.name, object.node, Timestamp::UNIX_EPOCH);
-        })?;
-        Ok(Self::new(census, Some(cluster)))
+        Ok(Self::new(cluster.census()?, Some(cluster)))
     }
 
     /// An input that is `given` is not counted.

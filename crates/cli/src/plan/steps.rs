@@ -26,8 +26,7 @@ pub(super) struct Step {
 
 pub(super) struct Axis<'a> {
     question: &'a Question<'a>,
-    /// With each schedule's next run in its place, which spares a search of the calendar each time.
-    policy: Policy,
+    policy: &'a Policy,
     pub(super) dimension: Dimension,
     /// Only this axis's dimension changes.
     size: ClusterSize,
@@ -36,15 +35,13 @@ pub(super) struct Axis<'a> {
 }
 
 /// One table for each dimension.
-pub(super) fn tables<'a>(question: &'a Question<'a>, policy: &Policy) -> Vec<Table<'a>> {
-    let mut policy = policy.clone();
-    policy.schedules = policy.schedules.iter().filter_map(|s| s.next_run(question.at)).collect();
+pub(super) fn tables<'a>(question: &'a Question<'a>, policy: &'a Policy) -> Vec<Table<'a>> {
     let mut dimensions: Vec<_> = policy.formula.dimensions().cloned().collect();
     if question.autoscaler.spec.depends_on_nodes() && !dimensions.contains(&Dimension::Nodes) {
         dimensions.push(Dimension::Nodes);
     }
     let table = |dimension: &Dimension| {
-        let (mut axis, assumption) = Axis::new(question, &policy, dimension, &dimensions);
+        let (mut axis, assumption) = Axis::new(question, policy, dimension, &dimensions);
         Table { steps: axis.steps(), axis, assumption }
     };
     dimensions.iter().map(table).collect()
@@ -68,7 +65,7 @@ impl<'a> Axis<'a> {
     /// `ENDLESS` with `combine: Min`.
     fn new(
         question: &'a Question<'a>,
-        policy: &Policy,
+        policy: &'a Policy,
         dimension: &Dimension,
         all: &[Dimension],
     ) -> (Self, Option<String>) {
@@ -98,8 +95,7 @@ impl<'a> Axis<'a> {
             Formula::Linear(_) => Vec::new(),
         };
         let assumption = (!held.is_empty()).then(|| format!("assumes {}", held.join(", ")));
-        let (policy, dimension) = (policy.clone(), dimension.clone());
-        (Self { question, policy, dimension, size, thresholds }, assumption)
+        (Self { question, policy, dimension: dimension.clone(), size, thresholds }, assumption)
     }
 
     fn steps(&mut self) -> Vec<Step> {
@@ -145,7 +141,7 @@ impl<'a> Axis<'a> {
 
     fn recommend(&mut self, amount: u64) -> Recommendation<'_> {
         self.move_to(amount);
-        self.question.recommend(&self.policy, &self.size)
+        self.question.recommend(self.policy, &self.size)
     }
 
     fn move_to(&mut self, amount: u64) {

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use kube::api::ApiResource;
-use proportional_scaler_api::{resizer, scaler};
+use proportional_scaler_api::scaler;
 use serde_json::Value;
 
 use super::stop::Stop;
 use crate::{
-    autoscaler::{Autoscaler, Spec},
+    autoscaler::Autoscaler,
     import::{
         read::{container, inputs::Inputs, source::Origin, target::Target},
         tools::sizing::Setup,
@@ -23,11 +23,7 @@ pub(crate) fn result(origin: &Origin, result: &Autoscaler, inputs: &Inputs) {
             "it names no namespace, so neither does its {noun}; set one with --namespace"
         ));
     }
-    let resource = match result.spec {
-        Spec::Scaler(_) => scaler::api_resource(),
-        Spec::Resizer(_) => resizer::api_resource(),
-    };
-    if let Some(Some(_)) = look_up(origin, inputs, &resource, namespace, name) {
+    if let Some(Some(_)) = look_up(origin, inputs, &result.spec.api_resource(), namespace, name) {
         origin.warn(format_args!(
             "a {noun} called {name} already exists, and applying this one would overwrite it"
         ));

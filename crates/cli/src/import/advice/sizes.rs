@@ -4,11 +4,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Node;
-use kube::api::ApiResource;
-use proportional_scaler_api::{NodeObject, resizer};
+use proportional_scaler_api::resizer;
 use scaling_core::{
-    Census, ClusterSize, Quantity,
+    ClusterSize, Quantity,
     resize::{Key, Workload},
 };
 use serde_json::Value;
@@ -77,13 +75,7 @@ impl<'a> Sizes<'a> {
     fn size(&mut self, cluster: &Cluster, spec: &resizer::Spec) -> anyhow::Result<&ClusterSize> {
         let size = match &mut self.size {
             Some(size) => size,
-            uncounted => {
-                let mut census = Census::default();
-                cluster.list(&ApiResource::erase::<Node>(&()), None, |object: NodeObject| {
-                    census.put(&object.name, object.node, Timestamp::UNIX_EPOCH);
-                })?;
-                uncounted.insert(census.count(&spec.filter).size().clone())
-            }
+            uncounted => uncounted.insert(cluster.census()?.count(&spec.filter).size().clone()),
         };
         for input in &spec.inputs {
             if !size.inputs.contains_key(&input.name) {
