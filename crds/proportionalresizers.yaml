@@ -40,6 +40,14 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.pods.total
+      name: Pods
+      priority: 1
+      type: integer
+    - jsonPath: .status.pods.resized
+      name: Resized
+      priority: 1
+      type: integer
     - jsonPath: .status.guarded
       name: Guarded
       priority: 1
@@ -59,7 +67,7 @@ spec:
             description: The workload to resize, and how its requests and limits follow the cluster.
             properties:
               containers:
-                description: The containers to resize, at most 8. Every change restarts the target's pods.
+                description: The containers to resize, at most 8.
                 items:
                   description: >-
                     The values to manage in one container. Values that are not named here are left
@@ -597,7 +605,7 @@ spec:
                 default: 30
                 description: >-
                   For how long a value must be too low before it is raised, so that a burst of
-                  nodes causes one rollout. From 0 to 3600; defaults to 30.
+                  nodes causes one resize. From 0 to 3600; defaults to 30.
                 format: int64
                 maximum: 3600.0
                 minimum: 0.0
@@ -607,7 +615,7 @@ spec:
                 description: >-
                   How much larger a cluster a resize provides for, as a fraction from 0 to 4.
                   With the default, 0.25, a resize at 100 nodes sets what 125 nodes need. More
-                  headroom means fewer rollouts.
+                  headroom means fewer resizes.
                 format: double
                 maximum: 4.0
                 minimum: 0.0
@@ -765,6 +773,17 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                 type: object
+              onOOMKill:
+                description: >-
+                  What to do when a container is OOM-killed at a memory limit that the resizer
+                  manages. Raise, the default, raises the limit by half, with a factor on its
+                  formula. The factor reaches 4 at most, and lasts until you edit the formula's base, step
+                  or terms. Report only reports the kill.
+                enum:
+                - Raise
+                - Report
+                - null
+                type: string
               pin:
                 description: >-
                   Amounts to set at once and keep, as in an incident. A pin beats the formulas,
@@ -895,6 +914,18 @@ spec:
                 required:
                 - name
                 type: object
+              updateMode:
+                description: >-
+                  How a new size reaches the pods. Rollout, the default, writes the pod template,
+                  so the pods are replaced. InPlaceOrRollout resizes them while they run, and
+                  writes the template only for growth that cannot be made so. It does not suit a
+                  program that reads its limit only at its start, such as a JVM. Without the chart's
+                  admission policies, it acts as Rollout.
+                enum:
+                - Rollout
+                - InPlaceOrRollout
+                - null
+                type: string
             required:
             - containers
             - targetRef
@@ -976,7 +1007,7 @@ spec:
                     type: object
                   maxProperties: 2
                   type: object
-                description: "The managed values as a new pod gets them: by container, then requests or limits, then resource. An absent request is its limit, or a LimitRange's default. During a rollout, some pods still have the old ones."
+                description: "The size in force: the managed values by container, then requests or limits, then resource. An absent request is its limit, or a LimitRange's default. During a resize, some pods still have the old ones."
                 maxProperties: 8
                 type: object
               explanation:
@@ -1052,7 +1083,7 @@ spec:
                 maxProperties: 4
                 type: object
               lastResizeTime:
-                description: When the resizer last changed the target's pod template.
+                description: When the resizer last changed the size.
                 format: date-time
                 maxLength: 63
                 type: string
@@ -1075,10 +1106,69 @@ spec:
                   value below this is raised, unless it is pinned.
                 maxProperties: 8
                 type: object
-              nextChangeTime:
+              newPods:
                 description: >-
-                  When the resizer will next change the pod template, if the cluster stays as it
-                  is.
+                  What an admission policy gives to the target's new pods, with updateMode
+                  InPlaceOrRollout. It is absent while they need nothing but the template.
+                properties:
+                  active:
+                    description: >-
+                      Whether the resizer is at work. If so, a pod whose template has been edited
+                      gets the higher of the two amounts. If not, it gets the template's.
+                    type: boolean
+                  kind:
+                    description: The kind of the workload.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    - DaemonSet
+                    type: string
+                  name:
+                    description: The name of the workload.
+                    maxLength: 317
+                    type: string
+                  values:
+                    description: The values in which a new pod differs from the template.
+                    items:
+                      description: One request or limit of a new pod.
+                      properties:
+                        amount:
+                          description: What the pod gets.
+                          maxLength: 63
+                          type: string
+                        container:
+                          description: The container's name.
+                          maxLength: 63
+                          type: string
+                        field:
+                          description: requests or limits.
+                          maxLength: 63
+                          type: string
+                        resource:
+                          description: cpu, memory or ephemeral-storage.
+                          maxLength: 63
+                          type: string
+                        template:
+                          description: What it would get from the template, as the resizer last saw that.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - amount
+                      - container
+                      - field
+                      - resource
+                      type: object
+                    maxItems: 48
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - active
+                - kind
+                - name
+                - values
+                type: object
+              nextChangeTime:
+                description: When the resizer will next change the size, if the cluster stays as it is.
                 format: date-time
                 maxLength: 63
                 type: string
@@ -1093,6 +1183,23 @@ spec:
                   has seen it.
                 format: int64
                 type: integer
+              pods:
+                description: >-
+                  How many pods have the size in force. It is absent if the operator cannot see
+                  them.
+                properties:
+                  resized:
+                    description: Those that have the size in force.
+                    format: int64
+                    type: integer
+                  total:
+                    description: All of them.
+                    format: int64
+                    type: integer
+                required:
+                - resized
+                - total
+                type: object
               recommended:
                 additionalProperties:
                   additionalProperties:
@@ -1115,7 +1222,7 @@ spec:
             type: object
         required:
         - spec
-        title: ProportionalResizer with 132 fields
+        title: ProportionalResizer with 147 fields
         type: object
     served: true
     storage: true

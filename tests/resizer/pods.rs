@@ -131,7 +131,11 @@ fn a_sync_that_keeps_reverting_the_size_is_named_and_not_fought(cluster: &Cluste
     await_pods_with(cluster, &workload, PODS, "50Mi");
     throughout_eq(Duration::from_secs(1), "the memory", || resizer.memory(), "50Mi");
 
-    resizer.await_event("Warning", "ResourcesRestored", r#"50Mi to 140Mi): "gitops" had cut it"#);
+    resizer.await_event(
+        "Warning",
+        "ResourcesRestored",
+        r#"50Mi to 140Mi), which restarts its pods: "gitops" had cut it"#,
+    );
 
     sync(None);
     resizer.await_memory("140Mi");

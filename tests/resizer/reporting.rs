@@ -48,7 +48,9 @@ fn one_resize_shows_in_kubectl_and_the_metrics(cluster: &Cluster, operator: &Ope
         "web Deployment/web 3 43m 160Mi True Reconciled DesiredWithinRange"
     );
     assert!(cluster.kubectl(&["get", "autoscaling", "-o", "name"]).contains("proportionalresizer"));
-    let event = format!("resized Deployment/web (cpu to 43m, memory to 160Mi): {why}");
+    let event = format!(
+        "resized Deployment/web (cpu to 43m, memory to 160Mi), which restarts its pods: {why}"
+    );
     let describe = || cluster.kubectl(&["describe", "presizer", "web"]);
     eventually("the event", describe, |text| text.contains("Resized") && text.contains(&event));
 

@@ -17,6 +17,7 @@ mod amounts;
 mod history;
 mod limit_range;
 mod parse;
+mod pod;
 pub mod spec;
 mod status;
 mod target;
@@ -29,7 +30,8 @@ pub use self::{
     history::StoredHistory,
     limit_range::LimitRangeObject,
     parse::Spec,
-    status::{Guard, GuardedValue, Status},
+    pod::{PodSpec, Resources},
+    status::{Guard, GuardedValue, NewPodValue, NewPods, PodCounts, Status},
     target::{TargetRef, WorkloadKind},
     workload::{Manager, WorkloadObject},
 };

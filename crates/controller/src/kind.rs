@@ -25,7 +25,7 @@ pub(crate) trait Machine: Send + Sized + 'static {
     type Status: Status;
     type Request: Send;
     type Reply: Send;
-    /// A change that we have made to the target.
+    /// Something to announce, such as a change that we have made to the target.
     type Change;
 
     /// `stored` is the status that the last leader left.
@@ -42,6 +42,11 @@ pub(crate) trait Machine: Send + Sized + 'static {
 
     /// Takes the reply to the last step's request, and returns the change that it confirms.
     fn handle(&mut self, reply: Self::Reply, spec: &Self::Spec, now: Now) -> Option<Self::Change>;
+
+    /// What the last step has found to announce, with no request of ours behind it.
+    fn take_findings(&mut self) -> Vec<Self::Change> {
+        Vec::new()
+    }
 }
 
 /// How the state machine of one kind meets the cluster.

@@ -23,7 +23,7 @@ pub(crate) use self::{
     followers::Gauge,
     limit_ranges::{KnownRanges, LimitRangeFeed, LimitRanges},
     places::Claimant,
-    pods::{PodFeed, PodOwner, PodStates, PodWatches},
+    pods::{Member, Members, PodFeed, PodKill, PodOwner, PodStates, PodWatches},
     record::{Count, Dormancy, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},
     stale::{Cause, Role, Stale},

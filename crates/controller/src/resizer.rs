@@ -3,12 +3,18 @@
 mod endpoint;
 mod evaluation;
 mod guard;
+mod kills;
 mod machine;
 mod messages;
+mod new_pods;
+mod news;
+mod pod_queue;
+mod rights;
 mod rollout;
 mod series;
 mod status;
 mod surroundings;
+mod survey;
 mod target;
 mod template;
 #[cfg(test)]
@@ -25,9 +31,10 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::machine::Resizer;
 use self::{
+    news::News,
     series::Counters,
     surroundings::{Subject, Watched},
-    target::{Change, Reply, Request},
+    target::{Reply, Request},
 };
 use crate::{
     kind::{Invalid, Kind},
@@ -85,20 +92,11 @@ impl Kind for Resizer {
     }
 
     fn announce(
-        change: Change,
+        news: News,
         resizer: &ObjectId,
         subject: &Subject,
         counters: &mut Counters,
     ) -> Option<Notice> {
-        let (Change { write, summary, why }, target) = (change, &subject.spec.target);
-        counters.count(&write);
-        let verb = if write.restores() { "restored" } else { "resized" };
-        tracing::info!(%resizer, %target, changes = summary, why, "{verb}");
-        let message = format!("{verb} {target} ({summary}): {why}");
-        Some(if write.restores() {
-            Notice::warning("ResourcesRestored", message)
-        } else {
-            Notice::normal("Resized", message)
-        })
+        Some(news.announce(resizer, &subject.spec.target, counters))
     }
 }

@@ -21,6 +21,7 @@ pub struct Quantity {
 
 impl Quantity {
     pub(crate) const ONE: Self = Self { nanos: NANOS_PER_UNIT };
+    pub(crate) const MEBI: Self = Self { nanos: NANOS_PER_UNIT << 20 };
     /// A thousandth of a unit, such as a millicore.
     pub const MILLI: Self = Self { nanos: NANOS_PER_UNIT / 1000 };
 

@@ -1,4 +1,4 @@
-//! Decides the requests and limits of containers. Each write restarts pods, so writes are few.
+//! Decides the requests and limits of containers. A write may restart pods, so writes are few.
 //!
 //! Memory of 35Mi and 4Mi for each node, on a cluster that grows from 100 nodes to 126:
 //!
@@ -43,13 +43,20 @@ mod formula;
 mod growing;
 mod history;
 mod hold;
+mod in_force;
+mod in_place;
 mod limit_range;
 mod observation;
+mod oom;
 mod pairs;
+mod pod;
 mod policy;
+mod progress;
+mod qos;
 mod recommendation;
 mod rival;
 mod shrinking;
+mod sizing;
 mod trial;
 mod values;
 mod workload;
@@ -58,10 +65,15 @@ mod write;
 pub use decision::Decision;
 pub use formula::Formula;
 pub use history::History;
+pub use in_force::Kill;
 pub use limit_range::{Constraints, LimitRange, PerResource};
 pub use observation::{Count, Observation, Obstacle, Pods};
-pub use policy::{Delay, Headroom, Pin, Policy};
+pub use oom::{Factor, OnOomKill, Verdict};
+pub use pod::{Kubelet, Phase, Pod, Resize, Room, Standing};
+pub use policy::{Delay, Headroom, Pin, Policy, UpdateMode};
+pub use progress::Progress;
 pub use recommendation::Recommendation;
+pub use sizing::Override;
 pub use values::{Field, Key, PerValue, Resource, Values};
 pub use workload::{Container, Holdback, PodResources, Role, Strategy, Workload};
-pub use write::Write;
+pub use write::{HandOver, Write};

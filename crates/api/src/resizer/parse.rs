@@ -2,7 +2,10 @@
 
 use scaling_core::{
     Dimension, NodeFilter, Quantity, Term,
-    resize::{self, Delay, Formula, Headroom, Key, PerValue, Pin, Policy, Resource, Values},
+    resize::{
+        self, Delay, Formula, Headroom, Key, OnOomKill, PerValue, Pin, Policy, Resource,
+        UpdateMode, Values,
+    },
 };
 use serde_json::{Value, json, value::RawValue};
 
@@ -71,6 +74,14 @@ impl Spec {
             schema::MAX_SHRINK_AFTER,
             &at.child("shrinkAfterSeconds"),
         )?;
+        policy.update_mode = match spec.update_mode {
+            None | Some(schema::UpdateMode::Rollout) => UpdateMode::Rollout,
+            Some(schema::UpdateMode::InPlaceOrRollout) => UpdateMode::InPlaceOrRollout,
+        };
+        policy.on_oom_kill = match spec.on_oom_kill {
+            None | Some(schema::OnOomKill::Raise) => OnOomKill::Raise,
+            Some(schema::OnOomKill::Report) => OnOomKill::Report,
+        };
         let pin = spec.pin.map(|spec| pin(spec, &policy.formulas, &at.child("pin")));
         policy.pin = pin.transpose()?;
         Ok(Self { target, suspend: spec.suspend, filter, inputs, policy })

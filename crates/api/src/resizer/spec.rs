@@ -60,6 +60,13 @@ pub(crate) const LESS_THAN_A_BYTE: &str =
         json_path = r#".status.conditions[?(@.type=="ScalingLimited")].reason"#
     ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Pods", type_ = "integer", json_path = ".status.pods.total", priority = 1),
+    printcolumn(
+        name = "Resized",
+        type_ = "integer",
+        json_path = ".status.pods.resized",
+        priority = 1
+    ),
     printcolumn(name = "Guarded", type_ = "boolean", json_path = ".status.guarded", priority = 1),
     printcolumn(
         name = "Explanation",
@@ -72,19 +79,19 @@ pub(crate) const LESS_THAN_A_BYTE: &str =
 #[schemars(extend("x-kubernetes-validations" = spec_rules()))]
 pub struct ProportionalResizerSpec {
     pub target_ref: TargetRef,
-    /// The containers to resize, at most 8. Every change restarts the target's pods.
+    /// The containers to resize, at most 8.
     #[schemars(
         length(min = 1, max = MAX_CONTAINERS),
         extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"])
     )]
     pub containers: Vec<Container>,
     /// How much larger a cluster a resize provides for, as a fraction from 0 to 4. With the default,
-    /// 0.25, a resize at 100 nodes sets what 125 nodes need. More headroom means fewer rollouts.
+    /// 0.25, a resize at 100 nodes sets what 125 nodes need. More headroom means fewer resizes.
     #[serde(default = "default_headroom")]
     #[schemars(range(min = 0, max = 4))]
     pub headroom: f64,
     /// For how long a value must be too low before it is raised, so that a burst of nodes causes one
-    /// rollout. From 0 to 3600; defaults to 30.
+    /// resize. From 0 to 3600; defaults to 30.
     #[serde(default = "default_grow_after")]
     #[schemars(range(min = 0, max = MAX_GROW_AFTER))]
     pub grow_after_seconds: i64,
@@ -93,6 +100,16 @@ pub struct ProportionalResizerSpec {
     #[serde(default = "default_shrink_after")]
     #[schemars(range(min = 0, max = MAX_SHRINK_AFTER))]
     pub shrink_after_seconds: i64,
+    /// How a new size reaches the pods. Rollout, the default, writes the pod template, so the pods are
+    /// replaced. InPlaceOrRollout resizes them while they run, and writes the template only for growth
+    /// that cannot be made so. It does not suit a program that reads its limit only at its start, such
+    /// as a JVM. Without the chart's admission policies, it acts as Rollout.
+    pub update_mode: Option<UpdateMode>,
+    /// What to do when a container is OOM-killed at a memory limit that the resizer manages. Raise, the
+    /// default, raises the limit by half, with a factor on its formula. The factor reaches 4 at most,
+    /// and lasts until you edit the formula's base, step or terms. Report only reports the kill.
+    #[serde(rename = "onOOMKill")]
+    pub on_oom_kill: Option<OnOomKill>,
     /// If true, the resizer reports what it would set, but does not change the target. Its timers
     /// start again when it resumes.
     #[serde(default)]
@@ -108,6 +125,18 @@ pub struct ProportionalResizerSpec {
     /// inputsPerStep.
     #[schemars(with = "Option<Inputs>")]
     pub inputs: Option<Vec<InputSpec>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum UpdateMode {
+    Rollout,
+    InPlaceOrRollout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum OnOomKill {
+    Raise,
+    Report,
 }
 
 /// The workload to resize, in the resizer's own namespace.

@@ -11,7 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::StoredHistory;
+use super::{StoredHistory, WorkloadKind};
 use crate::{
     Condition,
     spec::{MAX_INPUTS, MAX_KEY_LENGTH, MAX_LABEL_LENGTH},
@@ -42,9 +42,9 @@ pub struct Status {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = MAX_INPUTS))]
     pub inputs: BTreeMap<String, i64>,
-    /// The managed values as a new pod gets them: by container, then requests or limits, then resource.
-    /// An absent request is its limit, or a LimitRange's default. During a rollout, some pods still have
-    /// the old ones.
+    /// The size in force: the managed values by container, then requests or limits, then resource. An
+    /// absent request is its limit, or a LimitRange's default. During a resize, some pods still have the
+    /// old ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "amounts")]
     pub current: Option<Values>,
@@ -68,11 +68,14 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_LABEL_LENGTH))]
     pub memory: Option<String>,
-    /// When the resizer last changed the target's pod template.
+    /// How many pods have the size in force. It is absent if the operator cannot see them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pods: Option<PodCounts>,
+    /// When the resizer last changed the size.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "instant")]
     pub last_resize_time: Option<Timestamp>,
-    /// When the resizer will next change the pod template, if the cluster stays as it is.
+    /// When the resizer will next change the size, if the cluster stays as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "instant")]
     pub next_change_time: Option<Timestamp>,
@@ -92,6 +95,10 @@ pub struct Status {
     /// What the guard goes by. It is present while guarded is true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guard: Option<Guard>,
+    /// What an admission policy gives to the target's new pods, with updateMode InPlaceOrRollout. It is
+    /// absent while they need nothing but the template.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_pods: Option<NewPods>,
     /// Internal. The resizer's timers, kept here so that they survive a restart of the operator.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "opaque")]
@@ -129,6 +136,52 @@ pub struct GuardedValue {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", length(max = MAX_LABEL_LENGTH))]
     pub declared: Option<Quantity>,
+}
+
+/// The target's pods, without those that are being deleted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct PodCounts {
+    /// All of them.
+    pub total: i64,
+    /// Those that have the size in force.
+    pub resized: i64,
+}
+
+/// What the policy that sizes new pods goes by.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct NewPods {
+    /// The kind of the workload.
+    pub kind: WorkloadKind,
+    /// The name of the workload.
+    #[schemars(length(max = MAX_KEY_LENGTH))]
+    pub name: String,
+    /// Whether the resizer is at work. If so, a pod whose template has been edited gets the higher of
+    /// the two amounts. If not, it gets the template's.
+    pub active: bool,
+    /// The values in which a new pod differs from the template.
+    #[schemars(length(max = MAX_VALUES), extend("x-kubernetes-list-type" = "atomic"))]
+    pub values: Vec<NewPodValue>,
+}
+
+/// One request or limit of a new pod.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub struct NewPodValue {
+    /// The container's name.
+    #[schemars(length(max = MAX_LABEL_LENGTH))]
+    pub container: String,
+    /// requests or limits.
+    #[schemars(with = "String", length(max = MAX_LABEL_LENGTH))]
+    pub field: Field,
+    /// cpu, memory or ephemeral-storage.
+    #[schemars(with = "String", length(max = MAX_LABEL_LENGTH))]
+    pub resource: Resource,
+    /// What the pod gets.
+    #[schemars(with = "String", length(max = MAX_LABEL_LENGTH))]
+    pub amount: Quantity,
+    /// What it would get from the template, as the resizer last saw that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", length(max = MAX_LABEL_LENGTH))]
+    pub template: Option<Quantity>,
 }
 
 impl Status {

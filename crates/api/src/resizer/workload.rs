@@ -3,15 +3,11 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString};
-use scaling_core::resize::{
-    Container, Field, Holdback, Key, PodResources, Role, Strategy, Values, Workload,
-};
+use scaling_core::resize::{Holdback, Key, Strategy, Workload};
 use serde::Deserialize;
 
-use super::{WorkloadKind, amounts::Amounts};
+use super::{PodSpec, Resources, WorkloadKind};
 use crate::CappedList;
-
-type Containers = CappedList<ContainerSpec, { WorkloadObject::MOST_CONTAINERS + 1 }>;
 
 /// Deserializes from any of the three kinds, as the API server gives them.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,31 +69,6 @@ struct Template {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct PodSpec {
-    containers: Containers,
-    init_containers: Containers,
-    resources: Resources,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ContainerSpec {
-    name: String,
-    restart_policy: String,
-    resources: Resources,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-struct Resources {
-    #[serde(alias = "f:requests")]
-    requests: Amounts,
-    #[serde(alias = "f:limits")]
-    limits: Amounts,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
 struct ManagedFields {
     manager: String,
     time: String,
@@ -124,9 +95,8 @@ struct OwnedContainer {
 }
 
 impl WorkloadObject {
-    /// A workload with more is not read whole, and cannot be resized. Each decision adds the
-    /// containers up, on the thread that serves every namespace.
-    pub const MOST_CONTAINERS: usize = 100;
+    /// A workload with more is not read whole, and cannot be resized.
+    pub const MOST_CONTAINERS: usize = super::pod::MOST_CONTAINERS;
 
     /// `metadata.generation`.
     pub fn generation(&self) -> i64 {
@@ -145,31 +115,8 @@ impl WorkloadObject {
 
     /// What a decision needs, apart from the namespace's LimitRanges.
     pub fn workload(&self, kind: WorkloadKind) -> Workload {
-        let pod = &self.spec.template.spec;
-        let apps = pod.containers.0.iter().map(|container| (container, Role::App));
-        let inits = pod.init_containers.0.iter().map(|container| {
-            (
-                container,
-                if container.restart_policy == "Always" { Role::Sidecar } else { Role::Init },
-            )
-        });
-        let (mut containers, mut values) = (Vec::new(), Values::default());
-        for (ContainerSpec { name, resources, .. }, role) in apps.chain(inits) {
-            for (field, amounts) in resources.by_field() {
-                let amounts = amounts.parse().into_iter();
-                values.extend(amounts.map(|(resource, it)| (Key::new(name, field, resource), it)));
-            }
-            containers.push(Container { name: name.clone(), role });
-        }
-        let Resources { requests, limits } = &pod.resources;
-        Workload {
-            uid: self.metadata.uid.clone(),
-            values,
-            containers,
-            pod_resources: PodResources { requests: requests.parse(), limits: limits.parse() },
-            limit_ranges: Vec::new(),
-            strategy: self.spec.strategy(kind),
-        }
+        let (uid, strategy) = (self.metadata.uid.clone(), self.spec.strategy(kind));
+        Workload { uid, strategy, ..self.spec.template.spec.workload() }
     }
 
     /// Those who own a part of a container, the latest writer last.
@@ -196,12 +143,6 @@ impl Spec {
             ordinal => Some(Holdback::Partition(ordinal)),
         };
         Strategy { starts_new_pod_first, is_per_node: kind == WorkloadKind::DaemonSet, holdback }
-    }
-}
-
-impl Resources {
-    fn by_field(&self) -> [(Field, &Amounts); 2] {
-        [(Field::Requests, &self.requests), (Field::Limits, &self.limits)]
     }
 }
 

@@ -193,6 +193,8 @@ fn resizer_spec(
     };
     let (kind, name) = (serde_json::from_value(target.kind.into())?, target.name.clone());
     Ok(resizer::ProportionalResizerSpec {
+        update_mode: None,
+        on_oom_kill: None,
         target_ref: resizer::TargetRef { api_version: None, kind, name },
         suspend,
         inputs: formulas.values().any(|formula| formula.reads(Term::Pods)).then(|| vec![pods]),

@@ -29,7 +29,7 @@ pub(crate) enum Priority {
     Target,
     Status,
     Event,
-    /// Reading a target that is not watched, in case it has changed.
+    /// Work that can wait: reading a target in case it has changed, or resizing one pod of many.
     Poll,
 }
 

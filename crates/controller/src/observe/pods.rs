@@ -1,7 +1,13 @@
-//! The pods of each resized workload. Of a ready pod, only the name is kept.
+//! The pods of each resized workload, as slim records.
+
+mod kills;
+mod object;
+mod set;
+#[cfg(test)]
+mod tests;
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::HashMap,
     mem,
     sync::{Arc, Weak},
 };
@@ -9,20 +15,21 @@ use std::{
 use k8s_openapi::api::core::v1;
 use kube::core::ApiResource;
 use parking_lot::Mutex;
-use proportional_scaler_api::{
-    CappedList,
-    resizer::{TargetRef, WorkloadKind},
-};
-use serde::{Deserialize, de::IgnoredAny};
+use proportional_scaler_api::resizer::TargetRef;
 use tokio::sync::Semaphore;
 
+use self::{kills::Kills, object::PodObject, set::PodSet};
+pub(crate) use self::{
+    kills::PodKill,
+    set::{Member, Members, PodStates},
+};
 use super::{
     shared::{Share, SharedWatches},
     sizes::Sizes,
     stale::{Cause, Stale},
 };
 use crate::{
-    cluster::{Event, Query, Versioned, Watcher, one_line},
+    cluster::{Event, Query, Watcher},
     tasks::Spawner,
     trigger::{Subscribers, Trigger},
 };
@@ -45,6 +52,8 @@ pub(crate) struct PodOwner {
     pub(crate) namespace: String,
     pub(crate) workload: TargetRef,
     pub(crate) selector: String,
+    /// Of its other containers, next to nothing is kept.
+    pub(crate) containers: Vec<String>,
 }
 
 pub(crate) struct PodFeed {
@@ -52,86 +61,14 @@ pub(crate) struct PodFeed {
     sizes: Sizes,
 }
 
-/// How many of a workload's pods are in each state.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct PodStates {
-    pub(crate) ready: u32,
-    /// They are starting or terminating.
-    pub(crate) changing: u32,
-    /// They are on a node that is down, where no pod can start or end.
-    pub(crate) stranded: u32,
-    pub(crate) unschedulable: u32,
-    /// The name of one of those, and what the scheduler says of it.
-    pub(crate) rejection: Option<(Box<str>, Box<str>)>,
-}
-
 struct Cache {
-    workload: TargetRef,
+    owner: PodOwner,
     pods: PodSet,
     /// The list under way.
     staged: PodSet,
+    kills: Kills,
     stale: Option<Stale>,
     subscribers: Subscribers,
-}
-
-/// Nearly all pods are ready, and a reading looks only at the others.
-#[derive(Default)]
-struct PodSet {
-    ready: HashSet<Box<str>>,
-    others: BTreeMap<Box<str>, Unready>,
-}
-
-#[derive(PartialEq)]
-enum Unready {
-    Unscheduled,
-    Unschedulable(Box<str>),
-    OnNode(Box<str>),
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct Pod {
-    metadata: Metadata,
-    spec: Spec,
-    status: Status,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    name: Box<str>,
-    resource_version: Option<String>,
-    deletion_timestamp: Option<IgnoredAny>,
-    owner_references: CappedList<Owner, 16>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct Owner {
-    kind: String,
-    name: String,
-    controller: bool,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spec {
-    node_name: Option<Box<str>>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct Status {
-    conditions: CappedList<Condition, 64>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct Condition {
-    r#type: String,
-    status: String,
-    reason: String,
-    message: String,
 }
 
 impl PodWatches {
@@ -157,7 +94,7 @@ impl PodWatches {
                 watcher.watch(query, true).run(move |event| cache.lock().handle(event)).await;
             }
         };
-        let cache = self.watches.share(owner, || Cache::new(owner.workload.clone()), follow);
+        let cache = self.watches.share(owner, || Cache::new(owner.clone()), follow);
         cache.lock().subscribers.add(trigger);
         PodFeed { cache, sizes: self.sizes.clone() }
     }
@@ -174,18 +111,24 @@ impl PodWatches {
 }
 
 impl PodFeed {
-    pub(crate) fn read(&self) -> Result<PodStates, Stale> {
+    /// With the OOM kills that have shown after the one with this serial number.
+    pub(crate) fn read(&self, last_kill: u64) -> Result<PodStates, Stale> {
         let cache = self.cache.lock();
-        let states = || cache.pods.states(|node| self.sizes.is_down(node));
-        cache.stale.clone().map_or_else(|| Ok(states()), Err)
+        cache.read(last_kill, |node| self.sizes.is_down(node))
     }
 }
 
 impl Cache {
-    fn new(workload: TargetRef) -> Self {
+    fn new(owner: PodOwner) -> Self {
         let stale = Some(Stale::listing(&resource().plural));
-        let (pods, staged, subscribers) = Default::default();
-        Self { workload, pods, staged, stale, subscribers }
+        let (pods, staged, kills, subscribers) = Default::default();
+        Self { owner, pods, staged, kills, stale, subscribers }
+    }
+
+    fn read(&self, last_kill: u64, is_down: impl Fn(&str) -> bool) -> Result<PodStates, Stale> {
+        let states =
+            || PodStates { kills: self.kills.after(last_kill), ..self.pods.states(is_down) };
+        self.stale.clone().map_or_else(|| Ok(states()), Err)
     }
 
     fn report_no_place(&mut self) {
@@ -197,22 +140,26 @@ impl Cache {
         self.subscribers.fire();
     }
 
-    fn handle(&mut self, event: Event<Pod>) {
+    fn handle(&mut self, event: Event<PodObject>) {
         let is_news = match event {
             Event::ListStarted => {
                 self.staged = PodSet::default();
                 false
             }
             Event::Listed(pod) => {
-                self.staged.put(pod, &self.workload);
+                self.put(&pod, true);
                 false
             }
             Event::ListDone => {
                 self.pods = mem::take(&mut self.staged);
+                self.kills.retain(|name| self.pods.contains(name));
                 true
             }
-            Event::Added(pod) | Event::Modified(pod) => self.pods.put(pod, &self.workload),
-            Event::Deleted(pod) => self.pods.remove(&pod.metadata.name),
+            Event::Added(pod) | Event::Modified(pod) => self.put(&pod, false),
+            Event::Deleted(pod) => {
+                self.kills.remove(pod.name());
+                self.pods.remove(pod.name())
+            }
             Event::Failed(failure) => {
                 Stale::failed(&resource(), &failure).supersede(&mut self.stale)
             }
@@ -222,124 +169,23 @@ impl Cache {
             self.subscribers.fire();
         }
     }
-}
 
-impl PodSet {
     /// Returns whether anything changed.
-    fn put(&mut self, pod: Pod, workload: &TargetRef) -> bool {
-        if !pod.belongs_to(workload) {
-            return self.remove(&pod.metadata.name);
+    fn put(&mut self, object: &PodObject, is_listed: bool) -> bool {
+        let (pods, name) =
+            (if is_listed { &mut self.staged } else { &mut self.pods }, object.name());
+        if !object.belongs_to(&self.owner.workload) {
+            self.kills.remove(name);
+            return pods.remove(name);
         }
-        let (unready, name) = (pod.unready(), pod.metadata.name);
-        let Some(unready) = unready else {
-            self.others.remove(&name);
-            return self.ready.insert(name);
-        };
-        let is_news = self.others.get(&name) != Some(&unready);
-        self.ready.remove(&name);
-        self.others.insert(name, unready);
-        is_news
-    }
-
-    fn remove(&mut self, name: &str) -> bool {
-        self.ready.remove(name) || self.others.remove(name).is_some()
-    }
-
-    fn states(&self, is_down: impl Fn(&str) -> bool) -> PodStates {
-        let ready = self.ready.len().try_into().unwrap_or(u32::MAX);
-        let mut states = PodStates { ready, ..PodStates::default() };
-        for (name, unready) in &self.others {
-            match unready {
-                Unready::OnNode(node) if is_down(node) => states.stranded += 1,
-                Unready::OnNode(_) | Unready::Unscheduled => states.changing += 1,
-                Unready::Unschedulable(message) => {
-                    states.unschedulable += 1;
-                    states.rejection.get_or_insert_with(|| (name.clone(), message.clone()));
-                }
-            }
-        }
-        states
-    }
-}
-
-impl Pod {
-    /// Other workloads may carry the same labels. A ReplicaSet is named after its Deployment.
-    fn belongs_to(&self, workload: &TargetRef) -> bool {
-        let mut controllers = self.metadata.owner_references.0.iter().filter(|it| it.controller);
-        controllers.any(|Owner { kind, name, .. }| match workload.kind {
-            WorkloadKind::Deployment => {
-                let stem = name.rsplit_once('-').map(|(stem, _hash)| stem);
-                kind == "ReplicaSet" && stem == Some(workload.name.as_str())
-            }
-            own => (kind.as_str(), name) == (own.as_str(), &workload.name),
-        })
-    }
-
-    fn unready(&self) -> Option<Unready> {
-        let condition = |name: &str| self.status.conditions.0.iter().find(|it| it.r#type == name);
-        let is_ready = condition("Ready").is_some_and(|ready| ready.status == "True");
-        let rejection = condition("PodScheduled").filter(|it| it.reason == "Unschedulable");
-        match (&self.spec.node_name, rejection) {
-            _ if is_ready && self.metadata.deletion_timestamp.is_none() => None,
-            (Some(node), _) => Some(Unready::OnNode(node.clone())),
-            (None, Some(it)) => Some(Unready::Unschedulable(one_line(&it.message).into())),
-            (None, None) => Some(Unready::Unscheduled),
-        }
-    }
-}
-
-impl Versioned for Pod {
-    fn resource_version(&self) -> Option<&str> {
-        self.metadata.resource_version.as_deref()
+        let (mut pod, kills) = object.size(&self.owner.containers);
+        let is_newly_killed;
+        (pod.crash_loops, is_newly_killed) = self.kills.note(name, kills, is_listed);
+        let member = Member { uid: object.uid(), created: object.created() };
+        pods.put(name, member, pod, object.unready()) || is_newly_killed
     }
 }
 
 fn resource() -> ApiResource {
     ApiResource::erase::<v1::Pod>(&())
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn pod(name: &str, replica_set: &str, node: Option<&str>, condition: &Value) -> Pod {
-        let owner = json!({ "kind": "ReplicaSet", "name": replica_set, "controller": true });
-        let pod = json!({
-            "metadata": { "name": name, "ownerReferences": [owner] },
-            "spec": { "nodeName": node },
-            "status": { "conditions": [condition] },
-        });
-        Pod::deserialize(pod).unwrap()
-    }
-
-    #[test]
-    fn each_of_a_workloads_own_pods_is_counted_under_one_state() {
-        let workload = TargetRef { kind: WorkloadKind::Deployment, name: "dns".into() };
-        let [ready, unready] = ["True", "False"].map(|it| json!({ "type": "Ready", "status": it }));
-        let rejected =
-            json!({ "type": "PodScheduled", "reason": "Unschedulable", "message": "full" });
-        let mut terminating = pod("a", "dns-7f9", Some("up"), &ready);
-        terminating.metadata.deletion_timestamp = Some(IgnoredAny);
-
-        let mut pods = PodSet::default();
-        for (pod, is_news) in [
-            (pod("a", "dns-7f9", Some("up"), &ready), true),
-            (terminating, true),
-            (pod("b", "dns-7f9", Some("up"), &unready), true),
-            (pod("b", "dns-7f9", Some("up"), &ready), true),
-            (pod("b", "dns-7f9", Some("up"), &ready), false),
-            (pod("c", "dns-7f9", Some("down"), &unready), true),
-            (pod("d", "dns-5c4", None, &rejected), true),
-            (pod("e", "dns-canary-5c4", None, &rejected), false),
-        ] {
-            assert_eq!(pods.put(pod, &workload), is_news);
-        }
-        let rejection = Some(("d".into(), "full".into()));
-        assert_eq!(
-            pods.states(|node| node == "down"),
-            PodStates { ready: 1, changing: 1, stranded: 1, unschedulable: 1, rejection }
-        );
-    }
 }

@@ -96,6 +96,9 @@ impl<K: Kind> State<K> {
         let step = self.machine.step(observed, now);
         (self.wake_at, self.busy_since) = (step.wake_at, step.request.as_ref().map(|_| started));
         step.notices.into_iter().for_each(|notice| self.reporter.announce(notice));
+        if let Ok(spec) = observed.spec {
+            self.machine.take_findings().into_iter().for_each(|found| self.announce(found, spec));
+        }
         if let Some(report) = step.report {
             self.publish(report, started);
         }
@@ -123,10 +126,7 @@ impl<K: Kind> State<K> {
         let request = K::send(&mut self.endpoint, &self.operator.client, &self.id, spec, request);
         let reply = slot.run(request).await;
         if let Some(change) = self.machine.handle(reply, spec, Now::read()) {
-            self.series.update(|series| {
-                let notice = K::announce(change, &self.id, spec, &mut series.counters);
-                notice.into_iter().for_each(|notice| self.reporter.announce(notice));
-            });
+            self.announce(change, spec);
         }
     }
 
@@ -147,6 +147,13 @@ impl<K: Kind> State<K> {
         }
         (self.is_finished, self.ticket) = (true, None);
         self.reporter.close();
+    }
+
+    fn announce(&self, change: K::Change, spec: &K::Spec) {
+        self.series.update(|series| {
+            let notice = K::announce(change, &self.id, spec, &mut series.counters);
+            notice.into_iter().for_each(|notice| self.reporter.announce(notice));
+        });
     }
 
     fn publish(&self, report: Report<K::Status>, started: Instant) {

@@ -1,5 +1,7 @@
 //! The requests that read and patch a workload's pod template.
 
+mod pods;
+
 use kube::{
     Client, Resource,
     api::Patch,
@@ -15,7 +17,7 @@ use serde::{
 };
 
 use super::{
-    messages::{not_found, too_many_containers},
+    messages::{chart_entry, not_found, too_many_containers},
     target::{Reply, Request},
     template::Template,
 };
@@ -67,6 +69,12 @@ pub(super) async fn send(client: &Client, namespace: &str, spec: &Spec, request:
             Ok(None) => Err(ReadError::Absent(not_found(target))),
             Err(error) => Err(ReadError::Failed(explain("read", "list, watch", error))),
         }),
+        Request::Adopt(change) => Reply::Adopted(change),
+        Request::Pod { pod, patch, news } => {
+            let reply = pods::send(client, namespace, &pod, patch).await;
+            Reply::Pod(pod, reply.map(|()| news))
+        }
+        Request::Review => Reply::Review(pods::review(client, namespace, target).await),
         Request::Release { uid } => {
             _ = workloads.patch::<IgnoredAny>(&empty_patch(&uid)).await;
             Reply::Released
@@ -76,11 +84,7 @@ pub(super) async fn send(client: &Client, namespace: &str, spec: &Spec, request:
             let reply = reply.map(template).map_err(|error| {
                 let mut failed = explain("patch", "patch", error);
                 if failed.ready.reason == Readiness::Forbidden && failed.failure.lacks_rbac_rule() {
-                    let (kind, name) = (target.kind.as_str(), &target.name);
-                    failed.ready.message += &format!(
-                        "; with the chart, add {{namespace: {namespace}, kind: {kind}, name: {name}}} \
-                         to rbac.resizeWorkloads"
-                    );
+                    failed.ready.message += &format!("; {}", chart_entry(namespace, target, ""));
                 }
                 failed
             });

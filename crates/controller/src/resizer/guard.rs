@@ -20,8 +20,14 @@ pub(super) struct Floors {
 impl Floors {
     /// Goes on from the status that the last leader left.
     pub(super) fn inherit(stored: &Status) -> Self {
-        let known = stored.current.clone().filter(|_| stored.history.is_some());
-        Self { published: stored.guard.clone(), known: known.unwrap_or_default() }
+        let mut known =
+            stored.current.clone().filter(|_| stored.history.is_some()).unwrap_or_default();
+        // Where pods are resized in place, the template does not have the size in force.
+        for value in stored.new_pods.iter().flat_map(|new_pods| &new_pods.values) {
+            let key = Key::new(&value.container, value.field, value.resource);
+            known.extend(value.template.map(|amount| (key, amount)));
+        }
+        Self { published: stored.guard.clone(), known }
     }
 
     pub(super) fn observe(&mut self, facts: &Facts) {
@@ -35,7 +41,7 @@ impl Floors {
         }
     }
 
-    /// `is_stuck` says that new pods are refused, or find no node.
+    /// `workload` is the template. `is_stuck` says that new pods are refused, or find no node.
     pub(super) fn publish(&mut self, decision: &Decision<'_>, workload: &Workload, is_stuck: bool) {
         let recommended = decision.recommendation().recommended();
         let earlier = self.published.take().map(|guard| guard.values).unwrap_or_default();

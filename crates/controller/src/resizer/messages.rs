@@ -1,11 +1,13 @@
-//! The reasons and messages of `Ready` that only a resizer has.
+//! The reasons and messages that only a resizer has.
 
+use jiff::Timestamp;
 use proportional_scaler_api::{
     Readiness,
     resizer::{Spec, TargetRef, WorkloadObject},
 };
-use scaling_core::resize::Workload;
+use scaling_core::resize::{Kill, Policy, Standing, Verdict, Workload, Write};
 
+use super::{rights::Right, survey::Survey};
 use crate::{observe::Stale, report::Ready};
 
 pub(super) fn not_found(target: &TargetRef) -> Ready {
@@ -68,11 +70,80 @@ pub(super) fn too_many_limit_ranges(left_out: usize) -> String {
 }
 
 pub(super) fn no_pods(stale: &Stale) -> String {
-    format!("Pods cannot be seen, so a resize that stalls is not taken back: {}", stale.message)
+    format!(
+        "Pods cannot be seen, so an OOM kill goes unnoticed, and a resize that stalls is not taken back: {}",
+        stale.message
+    )
 }
 
 pub(super) fn no_nodes() -> Ready {
     let message = "no node counts, so nothing shrinks; check spec.nodes, or set \
                    spec.nodes.allowEmpty if this is normal";
     Ready::new(Readiness::NoNodesCounted, message)
+}
+
+/// Each value of a write, old and new.
+pub(super) fn summary(write: &Write, policy: &Policy, before: &Workload) -> String {
+    if write.hands_over().is_some() {
+        let values = policy.current(before, Timestamp::MIN);
+        return format!("{} to the template", policy.list(&values));
+    }
+    let set = write.values().iter().map(|(key, new)| {
+        let from = before.effective(key).map(|old| format!(" from {old}"));
+        format!("{}{} to {new}", policy.label(key), from.unwrap_or_default())
+    });
+    let removed = write.removals().iter().map(|key| format!("{} removed", policy.label(key)));
+    set.chain(removed).collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn not_in_place(why: &str) -> String {
+    format!("Pods are not resized in place, as {why}")
+}
+
+pub(super) fn lacks(right: Right, namespace: &str, target: &TargetRef) -> String {
+    match right {
+        Right::PatchWorkload => {
+            format!("the operator may not patch {target}; {}", chart_entry(namespace, target, ""))
+        }
+        Right::ResizePods => format!(
+            "the operator may not patch pods/resize; {}",
+            chart_entry(namespace, target, ", inPlace: true")
+        ),
+        Right::Ask => "the operator may not create selfsubjectaccessreviews, with which it checks \
+                       its rights"
+            .into(),
+    }
+}
+
+pub(super) fn chart_entry(namespace: &str, target: &TargetRef, more: &str) -> String {
+    let (kind, name) = (target.kind.as_str(), &target.name);
+    format!(
+        "with the chart, add {{namespace: {namespace}, kind: {kind}, name: {name}{more}}} to \
+         rbac.resizeWorkloads"
+    )
+}
+
+pub(super) fn oom_killed(pod: &str, kill: &Kill, verdict: Verdict) -> String {
+    let (container, limit) = (&kill.key.container, kill.limit);
+    format!("container {container} of pod {pod} was OOM-killed at a limit of {limit}: {verdict}")
+}
+
+pub(super) fn out_of_room(pods: &str) -> Ready {
+    blocked(format!(
+        "there is no room on the node for {pods} to grow, so the old size stays there; make room, or \
+         give the formula a max that fits"
+    ))
+}
+
+/// A sentence for each reason for which pods stay at another size.
+pub(super) fn pods_behind(survey: &Survey) -> impl Iterator<Item = String> {
+    let lacking = survey.name(|it| matches!(it, Standing::Lacks(_)));
+    let using = survey.name(|it| matches!(it, Standing::InUse(_)));
+    let keeping = survey.name(|it| matches!(it, Standing::Larger | Standing::Outgrown));
+    let sentences = [
+        lacking.map(|pods| format!("Waiting for room on the node of {pods}")),
+        using.map(|pods| format!("The old memory limit stays on {pods} until less is in use")),
+        keeping.map(|pods| format!("Only a replacement can give this size to {pods}")),
+    ];
+    sentences.into_iter().flatten()
 }

@@ -9,6 +9,7 @@ use crate::{
 };
 
 pub(super) struct Rollout<'a> {
+    kind: WorkloadKind,
     pub(super) status: &'a Pods,
     /// `None` if the pods cannot be seen.
     states: Option<&'a PodStates>,
@@ -39,29 +40,39 @@ impl<'a> Rollout<'a> {
         } else {
             (replicas, status.expected, live + stranded)
         };
-        let rejection =
-            states.and_then(|states| states.rejection.as_ref()).map(|(pod, message)| {
-                if kind == WorkloadKind::StatefulSet {
-                    format!("{message}; a StatefulSet may not replace {pod} until you delete it")
-                } else {
-                    message.to_string()
-                }
-            });
-        Self { status, states, wanted, existing, rejection, expected }
+        let rejection = states.and_then(|states| states.rejection.as_ref());
+        let rejection = rejection.map(|(pod, message)| format!("{message}{}", advice(kind, pod)));
+        Self { kind, status, states, wanted, existing, rejection, expected }
     }
 
-    pub(super) fn unschedulable(&self) -> Option<Ready> {
-        let (available, cause) = (self.status.available, self.rejection.as_ref()?);
-        let expected = self.expected;
-        let message =
-            format!("{available} of {expected} pods are available: one has no node ({cause})");
-        Some(Ready::new(Readiness::PodsUnavailable, message))
+    pub(super) fn is_missing_pods(&self) -> bool {
+        self.existing < self.wanted
+    }
+
+    /// Says so if a pod is unavailable as it keeps being OOM-killed.
+    pub(super) fn crash_loop(&self) -> Option<Ready> {
+        let groups = self.states?.groups.iter();
+        let mut looping = groups
+            .filter_map(|(pod, members)| pod.crash_loops.keys().next().zip(members.keys().next()));
+        let (key, pod) = looping.next()?;
+        let (container, advice) = (&key.container, advice(self.kind, pod));
+        Some(self.unavailable(&format!(
+            "container {container} of pod {pod} keeps being OOM-killed{advice}"
+        )))
+    }
+
+    /// What else the pods say of why one is unavailable.
+    pub(super) fn trouble(&self) -> Option<Ready> {
+        let no_node = self.rejection.as_ref().map(|cause| format!("one has no node ({cause})"));
+        let waiting =
+            || self.states?.trouble.as_ref().map(|(pod, why)| format!("pod {pod} is in {why}"));
+        Some(self.unavailable(&no_node.or_else(waiting)?))
     }
 
     /// `None` while the status is still about an earlier template.
     pub(super) fn pods(&self) -> Option<resize::Pods<'_>> {
         let Self { status, states, wanted, .. } = *self;
-        let is_missing = states.is_some() && self.existing < wanted;
+        let is_missing = states.is_some() && self.is_missing_pods();
         let obstacle = (status.failure.as_deref().map(Obstacle::Refused))
             .or(self.rejection.as_deref().map(Obstacle::Unschedulable))
             .or(is_missing.then_some(Obstacle::Missing));
@@ -69,5 +80,20 @@ impl<'a> Rollout<'a> {
         let are_changing = states.is_none_or(|it| it.changing > 0 || it.ready > status.available);
         let pods = resize::Pods { wanted, available: status.available, are_changing, obstacle };
         (!status.is_outdated).then_some(pods)
+    }
+
+    fn unavailable(&self, cause: &str) -> Ready {
+        let (available, expected) = (self.status.available, self.expected);
+        let message = format!("{available} of {expected} pods are available: {cause}");
+        Ready::new(Readiness::PodsUnavailable, message)
+    }
+}
+
+fn advice(kind: WorkloadKind, pod: &str) -> String {
+    match kind {
+        WorkloadKind::StatefulSet => {
+            format!("; a StatefulSet may not replace {pod} until you delete it")
+        }
+        WorkloadKind::Deployment | WorkloadKind::DaemonSet => String::new(),
     }
 }

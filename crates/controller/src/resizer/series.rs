@@ -18,10 +18,12 @@ pub(crate) struct Counters {
     growths: u64,
     shrinks: u64,
     restores: u64,
+    rollouts: u64,
+    oom_kills: u64,
 }
 
 const FAMILIES: &[Family<Series<Status, Counters>>] = &[
-    ("resizer_current", "The value that a new pod gets, in cores or bytes.", |it, emit| {
+    ("resizer_current", "The value in force, in cores or bytes.", |it, emit| {
         emit_values(it.status.current.as_ref(), emit);
     }),
     ("resizer_needed", "The value for the cluster as it is, in cores or bytes.", |it, emit| {
@@ -33,12 +35,24 @@ const FAMILIES: &[Family<Series<Status, Counters>>] = &[
     ("resizer_condition", "1 for each condition that the resizer has now.", |it, emit| {
         emit_conditions(&it.status.conditions, emit);
     }),
-    ("resizer_resizes_total", "Changes made to the pod template.", |it, emit| {
+    ("resizer_resizes_total", "Changes of the size, in place or by a rollout.", |it, emit| {
         emit(&[("direction", "up")], Some(it.counters.growths as f64));
         emit(&[("direction", "down")], Some(it.counters.shrinks as f64));
     }),
     ("resizer_restores_total", "Cuts by another writer that were undone.", |it, emit| {
         emit(&[], Some(it.counters.restores as f64));
+    }),
+    ("resizer_rollouts_total", "Writes of the pod template, which restart pods.", |it, emit| {
+        emit(&[], Some(it.counters.rollouts as f64));
+    }),
+    ("resizer_oom_kills_total", "OOM kills at a managed memory limit.", |it, emit| {
+        emit(&[], Some(it.counters.oom_kills as f64));
+    }),
+    ("resizer_pods", "The target's pods.", |it, emit| {
+        emit(&[], it.status.pods.map(|pods| pods.total as f64));
+    }),
+    ("resizer_resized_pods", "The target's pods that have the size in force.", |it, emit| {
+        emit(&[], it.status.pods.map(|pods| pods.resized as f64));
     }),
 ];
 
@@ -49,10 +63,16 @@ pub(super) fn table() -> Arc<Table<Series<Status, Counters>>> {
 impl Counters {
     pub(super) fn count(&mut self, write: &Write) {
         self.restores += u64::from(write.restores());
+        self.rollouts += u64::from(write.restarts_pods());
         match write.direction() {
+            _ if write.hands_over().is_some() => {}
             Direction::Up => self.growths += 1,
             Direction::Down => self.shrinks += 1,
         }
+    }
+
+    pub(super) fn count_oom_kill(&mut self) {
+        self.oom_kills += 1;
     }
 }
 

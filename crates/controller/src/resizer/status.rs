@@ -32,10 +32,7 @@ impl Draft<Status> {
         status.inputs =
             size.totals.inputs.iter().map(|(name, &count)| (name.clone(), figure(count))).collect();
         if let Some(workload) = workload {
-            let pinned = spec.policy.pin_at(now).into_iter().flat_map(|pin| pin.values.keys());
-            let managed = spec.policy.formulas.keys().chain(pinned);
-            let current =
-                managed.filter_map(|key| Some((key.clone(), workload.effective(key)?))).collect();
+            let current = spec.policy.current(workload, now);
             (status.cpu, status.memory) =
                 (total(&current, Resource::Cpu), total(&current, Resource::Memory));
             status.current = Some(current);
@@ -115,7 +112,9 @@ impl report::Status for Status {
             let Guard { uid, values } = it.guard.as_ref()?;
             Some((uid.clone(), values.iter().map(|value| value.declared).collect::<Vec<_>>()))
         };
-        if facts(self) != facts(next) || self.current != next.current || guard(self) != guard(next)
+        if facts(self) != facts(next)
+            || (&self.current, &self.new_pods) != (&next.current, &next.new_pods)
+            || guard(self) != guard(next)
         {
             Urgency::Prompt
         } else if self.next_change_time != next.next_change_time || self.guard != next.guard {

@@ -1,7 +1,7 @@
 //! What only a resizer watches: the LimitRanges of its namespace, and the pods of its target.
 
 use parking_lot::Mutex;
-use proportional_scaler_api::resizer::{Spec, TargetRef};
+use proportional_scaler_api::resizer::Spec;
 
 use crate::{
     observe::{KnownRanges, LimitRangeFeed, PodFeed, PodOwner, PodStates, PodWatches, Stale},
@@ -17,9 +17,12 @@ pub(crate) struct Subject {
 
 /// These are not among the facts, as the selector of the pods is known only once the target is read.
 pub(super) trait Surroundings: Send + Sync {
+    fn namespace(&self) -> &str;
+
     fn limit_ranges(&self) -> KnownRanges;
 
-    fn pods(&self, workload: &TargetRef, selector: &str) -> Result<PodStates, Stale>;
+    /// With the OOM kills that have shown after the one with this serial number.
+    fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale>;
 }
 
 pub(super) struct Watched {
@@ -44,18 +47,25 @@ impl Watched {
 }
 
 impl Surroundings for Watched {
+    fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
     fn limit_ranges(&self) -> KnownRanges {
         self.limit_ranges.read()
     }
 
-    fn pods(&self, workload: &TargetRef, selector: &str) -> Result<PodStates, Stale> {
+    fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale> {
         let mut pods = self.pods.lock();
         pods.take_if(|(followed, _)| followed != selector);
         let (_, feed) = pods.get_or_insert_with(|| {
-            let (namespace, workload) = (self.namespace.clone(), workload.clone());
-            let owner = PodOwner { namespace, workload, selector: selector.into() };
+            let (namespace, workload) = (self.namespace.clone(), spec.target.clone());
+            let keys = spec.policy.formulas.keys();
+            let mut containers: Vec<_> = keys.map(|key| key.container.clone()).collect();
+            containers.dedup();
+            let owner = PodOwner { namespace, workload, selector: selector.into(), containers };
             (selector.into(), self.pod_watches.subscribe(&owner, &self.trigger))
         });
-        feed.read()
+        feed.read(last_kill)
     }
 }

@@ -1,4 +1,4 @@
-//! A resizer's dealings with its target: the pod template, and failed writes.
+//! A resizer's dealings with its target: the pod template, the pods, and failed writes.
 //!
 //! The watch keeps no template. It shows the workload's generation, and we read when that changes.
 
@@ -6,11 +6,19 @@ use std::{mem, sync::Arc, time::Duration};
 
 use http::StatusCode;
 use proportional_scaler_api::resizer::TargetRef;
-use scaling_core::resize::{LimitRange, Workload, Write};
+use scaling_core::resize::{LimitRange, Workload};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{guard::Floors, rollout::Rollout, template::Template};
+use super::{
+    guard::Floors,
+    kills::SeenKills,
+    news::{Change, News},
+    pod_queue::{Act, PodFailure, PodQueue, PodRequest},
+    rights::{Right, Rights},
+    rollout::Rollout,
+    template::Template,
+};
 use crate::{
     cluster::Priority,
     config::Timings,
@@ -29,6 +37,17 @@ pub(crate) enum Request {
         patch: Value,
         change: Box<Change>,
     },
+    /// Makes a size the one in force, with nothing to send. It is a request so that a cut waits for a
+    /// current view, as any other does.
+    Adopt(Box<Change>),
+    /// `news` is what to announce if it succeeds.
+    Pod {
+        pod: PodRequest,
+        patch: Value,
+        news: Option<News>,
+    },
+    /// Asks for our rights.
+    Review,
     /// Gives up our ownership of the values.
     Release {
         uid: Arc<str>,
@@ -39,19 +58,16 @@ pub(crate) enum Request {
 pub(crate) enum Reply {
     Read(Result<Template, ReadError>),
     Write(Box<Change>, Result<Template, FailedRequest>),
+    Adopted(Box<Change>),
+    Pod(PodRequest, Result<Option<News>, PodFailure>),
+    Review(Result<Option<Right>, FailedRequest>),
     Released,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Change {
-    pub(super) write: Write,
-    /// Each value, old and new.
-    pub(super) summary: String,
-    pub(super) why: String,
 }
 
 pub(super) struct Target {
     pub(super) reference: TargetRef,
+    /// Whether the resizer is suspended, or yields to another.
+    pub(super) is_aside: bool,
     pub(super) availability: Availability,
     /// How many pods were expected when some were last missing.
     expected_when_short: Option<u32>,
@@ -66,12 +82,16 @@ pub(super) struct Target {
     pub(super) other_writer: Option<String>,
     pub(super) floors: Floors,
     release: Release,
+    pub(super) rights: Rights,
+    pub(super) pods: PodQueue,
+    pub(super) kills: SeenKills,
 }
 
 impl Target {
     pub(super) fn new(reference: TargetRef, timings: &Timings, now: Instant) -> Self {
         Self {
             reference,
+            is_aside: false,
             availability: Availability::default(),
             expected_when_short: None,
             limit_ranges: Vec::new(),
@@ -82,6 +102,9 @@ impl Target {
             other_writer: None,
             floors: Floors::default(),
             release: Release::default(),
+            rights: Rights::new(timings),
+            pods: PodQueue::new(timings, now),
+            kills: SeenKills::default(),
         }
     }
 
@@ -104,7 +127,7 @@ impl Target {
 
     pub(super) fn stand_aside(&mut self) {
         self.writes.forget_failure();
-        self.floors = Floors::default();
+        (self.floors, self.kills) = Default::default();
     }
 
     pub(super) fn next_release(
@@ -116,10 +139,11 @@ impl Target {
         next.filter(|_| self.floors.published.is_some())
     }
 
-    /// Says so if pods have been missing for `grace`.
+    /// Says so if pods have been missing for `grace`, or for a cause that will not pass.
     pub(super) fn shortfall(
         &mut self,
         rollout: Option<&Rollout<'_>>,
+        has_stalled: bool,
         grace: Duration,
         now: Instant,
     ) -> Option<Ready> {
@@ -132,11 +156,15 @@ impl Target {
         let is_short = status.is_some_and(|status| status.available < expected);
         self.expected_when_short = is_short.then_some(expected);
         self.availability.note(status, expected, grace, now);
-        self.availability.shortfall(status, expected, now)
+        let shortfall = self.availability.shortfall(status, expected, now);
+        // The pods' own cause is known, and if our size is to blame there is no need to wait.
+        let is_due = shortfall.is_some() || has_stalled;
+        let cause = rollout.and_then(|it| it.crash_loop().or(it.trouble().filter(|_| is_due)));
+        cause.or(shortfall)
     }
 
-    /// Returns the change that the reply confirms.
-    pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<Change> {
+    /// Returns what the reply confirms.
+    pub(super) fn handle(&mut self, reply: Reply, now: Instant) -> Option<News> {
         let change = match reply {
             Reply::Read(reply) => {
                 let earlier = self.template.note_read(reply.map(Arc::new), now);
@@ -157,6 +185,12 @@ impl Target {
                 self.note_failed_write(*change, failed, now);
                 return None;
             }
+            Reply::Adopted(change) => *change,
+            Reply::Pod(request, reply) => return self.note_pod(&request, reply, now),
+            Reply::Review(reply) => {
+                self.rights.note(reply, now);
+                return None;
+            }
             Reply::Released => {
                 self.release.note_sent(now);
                 return None;
@@ -164,7 +198,23 @@ impl Target {
         };
         self.conflicts = 0;
         self.writes.succeed();
-        Some(change)
+        Some(News::Resized(Box::new(change)))
+    }
+
+    fn note_pod(
+        &mut self,
+        request: &PodRequest,
+        reply: Result<Option<News>, PodFailure>,
+        now: Instant,
+    ) -> Option<News> {
+        if let (Act::Resize(_), Err(PodFailure::Other(failed))) = (&request.act, &reply)
+            && failed.failure.lacks_rbac_rule()
+        {
+            self.rights.note(Ok(Some(Right::ResizePods)), now);
+        }
+        let news = reply.as_ref().ok().cloned().flatten();
+        self.pods.note(request, reply.map(drop), now);
+        news
     }
 
     fn note_failed_write(&mut self, change: Change, failed: FailedRequest, now: Instant) {

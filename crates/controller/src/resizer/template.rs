@@ -2,13 +2,14 @@
 
 use kube::core::Selector;
 use proportional_scaler_api::resizer::{Manager, WorkloadKind, WorkloadObject};
-use scaling_core::resize::{Key, Recommendation, Role, Workload, Write};
+use scaling_core::resize::{Key, Recommendation, Role, Values, Workload, Write};
 use serde_json::{Value, json};
 
 use crate::{cluster::NAME, observe::Record};
 
 /// Older writers are of no interest, and a workload can have thousands.
 const LATEST_WRITERS: usize = 8;
+const ROLLOUT: &str = "autoscaling.proportional.dev/rollout";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
@@ -58,11 +59,24 @@ impl Template {
         written == self.workload.values
     }
 
-    /// A strategic merge patch, conditional on the resource version. It lists the containers in the
-    /// template's order, because the API server would reorder them to match the patch.
-    pub(super) fn patch(&self, write: &Write) -> Value {
-        let (mut resources, mut pod) = (json!(write.values()), json!({}));
-        for key in write.removals() {
+    /// A strategic merge patch, conditional on the resource version.
+    pub(super) fn patch(&self, values: &Values, write: &Write) -> Value {
+        let mut template = json!({ "spec": self.patch_of_a_pod(values, write.removals()) });
+        // Pods that were given another size in place are not replaced unless something changes.
+        if self.holds(write) {
+            template["metadata"]["annotations"][ROLLOUT] = self.generation.to_string().into();
+        }
+        json!({
+            "metadata": { "resourceVersion": self.resource_version },
+            "spec": { "template": template },
+        })
+    }
+
+    /// It lists the containers in the template's order, because the API server would reorder them to
+    /// match the patch.
+    pub(super) fn patch_of_a_pod(&self, values: &Values, removals: &[Key]) -> Value {
+        let (mut resources, mut pod) = (json!(values), json!({}));
+        for key in removals {
             resources[&key.container][key.field.as_str()][key.resource.as_str()] = Value::Null;
         }
         for (list, has_apps) in [("containers", true), ("initContainers", false)] {
@@ -76,10 +90,7 @@ impl Template {
                 pod[list] = changed.into();
             }
         }
-        json!({
-            "metadata": { "resourceVersion": self.resource_version },
-            "spec": { "template": { "spec": pod } },
-        })
+        pod
     }
 }
 

@@ -1,6 +1,6 @@
 //! What one request or limit should be, and the bounds that made it so.
 
-use super::{Field, Formula, Resource};
+use super::{Factor, Field, Formula, Headroom, Resource};
 use crate::{ClusterSize, Direction, Quantity};
 
 /// Anything from `needed` to `most` is left alone, and a resize sets `recommended`. At 100 nodes and
@@ -59,19 +59,34 @@ pub(super) enum Block<'a> {
 }
 
 impl<'a> Amounts<'a> {
-    /// `factor` is how many times larger a cluster the headroom provides for.
+    /// What a formula gives, with what OOM kills have added to it.
     pub(super) fn of(
         formula: &Formula,
         resource: Resource,
-        size: &ClusterSize,
-        factor: f64,
+        (size, headroom): (&ClusterSize, Headroom),
+        oom: Option<Factor>,
     ) -> Self {
-        let round = |amount| resource.round_up(amount);
-        let (min, max) = (round(formula.min), formula.max.map(round));
-        let plain = [1.0, factor, factor * factor].map(|f| round(formula.unbounded(size, f)));
-        let mut amounts = Self { min, max, ..Self::unbounded(plain) };
+        let mut amounts = Self::at_least_min(formula, resource, size, headroom);
+        if let Some(factor) = oom {
+            [amounts.needed, amounts.recommended, amounts.most] =
+                amounts.three().map(|amount| factor.apply(amount));
+        }
+        amounts.max = formula.max.map(|max| resource.round_up(max));
+        amounts.cap([amounts.max.unwrap_or(amounts.most); 3], Source::Max);
+        amounts
+    }
+
+    pub(super) fn at_least_min(
+        formula: &Formula,
+        resource: Resource,
+        size: &ClusterSize,
+        Headroom(headroom): Headroom,
+    ) -> Self {
+        let (min, larger) = (resource.round_up(formula.min), 1.0 + headroom);
+        let plain = [1.0, larger, larger * larger];
+        let plain = plain.map(|factor| resource.round_up(formula.unbounded(size, factor)));
+        let mut amounts = Self { min, ..Self::unbounded(plain) };
         amounts.raise([min; 3], Source::Min);
-        amounts.cap([max.unwrap_or(amounts.most); 3], Source::Max);
         amounts
     }
 
@@ -85,6 +100,11 @@ impl<'a> Amounts<'a> {
 
     pub(super) fn admit(&self, amount: Option<Quantity>) -> bool {
         amount.is_some_and(|amount| (self.needed..=self.most).contains(&amount))
+    }
+
+    /// What a value that is too low goes to. An OOM kill has its own `wish`.
+    pub(super) fn grown(&self, wish: Option<Quantity>) -> Quantity {
+        wish.map_or(self.recommended, |wish| wish.max(self.needed).min(self.recommended))
     }
 
     /// A value below this is raised at once.

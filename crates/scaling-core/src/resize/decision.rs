@@ -12,7 +12,7 @@ use super::{
     pairs,
     rival::RULES,
     trial::{Attempt, holds_pair},
-    write::{Purpose, Resize},
+    write::{Basis, Purpose},
 };
 use crate::{Direction, LimitReason, Now, Quantity, now::shift};
 
@@ -59,7 +59,9 @@ impl Policy {
             holds: Vec::new(),
         };
         decision.update_history();
-        decision.write = decision.take_back().or_else(|| decision.resize());
+        decision.write = (decision.take_back().or_else(|| decision.take_back_shrink()))
+            .or_else(|| decision.resize())
+            .or_else(|| decision.hand_over());
         decision
     }
 }
@@ -117,6 +119,7 @@ impl<'a> Decision<'a> {
             self.history.memory.contest.ends(RULES),
             self.trial_fails_at(),
             self.retry_at(),
+            self.gives_up_on_room_at().filter(|&at| at > self.now.steady),
         ];
         self.holds.iter().map(|hold| hold.until()).chain(others).flatten().min()
     }
@@ -133,6 +136,11 @@ impl<'a> Decision<'a> {
             (steady, history) = (then.wake_at()?, then.history);
         }
         None
+    }
+
+    /// The history as this decision has left it.
+    pub fn history(&self) -> &History {
+        &self.history
     }
 
     /// The history to give the next decision.
@@ -171,8 +179,9 @@ impl<'a> Decision<'a> {
         let (workload, is_pending) =
             (self.observation.workload, self.doubt == Some(Doubt::Pending));
         self.history.observe(&Sighting { workload, amounts, held: &self.held, is_pending }, now);
-        self.history.trial =
-            self.history.trial.take().and_then(|it| it.follow(&self.observation, now));
+        self.note_progress();
+        let (trial, is_resizing) = (self.history.trial.take(), self.is_resizing());
+        self.history.trial = trial.and_then(|it| it.follow(&self.observation, is_resizing, now));
     }
 
     /// While a formula cannot be followed, a value stays as we last saw it, whoever cuts it.
@@ -207,16 +216,19 @@ impl<'a> Decision<'a> {
         self.history.trial.as_ref()?.fails_at(self.observation.longest_stall)
     }
 
-    /// Trying again costs a workload its pods, unless the new ones start first.
+    /// Trying again costs a workload its pods, unless the new ones start first or none has to stop.
     fn retry_at(&self) -> Option<Timestamp> {
         let setback = self.history.setback.as_ref()?;
-        let is_harmless = self.observation.workload.strategy.starts_new_pod_first;
+        let is_harmless =
+            setback.was_in_place || self.observation.workload.strategy.starts_new_pod_first;
         is_harmless.then(|| shift(setback.at, WAIT_AFTER_A_SETBACK))
     }
 
     fn take_back(&self) -> Option<Write> {
-        self.trial_fails_at().filter(|&at| at <= self.now.steady)?;
-        let (trial, obstacle) = (self.history.trial.as_ref()?, self.observation.pods?.obstacle?);
+        let has_failed = self.trial_fails_at().is_some_and(|at| at <= self.now.steady);
+        let stall = self.stall().filter(|_| has_failed).map(|obstacle| obstacle.to_string());
+        let refusal = || Some(format!("a pod could not be resized ({})", self.refusal()?));
+        let (trial, obstacle) = (self.history.trial.as_ref()?, stall.or_else(refusal)?);
         let differs = |key: &Key| trial.before.get(key) != trial.after.get(key);
         let (values, tried) = (trial.before.only(differs), trial.tried());
         let removals = tried.keys().filter(|key| !values.contains_key(key)).cloned().collect();
@@ -231,9 +243,7 @@ impl<'a> Decision<'a> {
             values.extend(self.pins_despite_setback());
             self.wait_after_setback();
         } else {
-            for (key, amount) in self.grow() {
-                values.entry(key).and_modify(|held| *held = amount.max(*held)).or_insert(amount);
-            }
+            values.raise_to(&self.grow());
             values.extend(self.above_highest_allowed());
             values.extend(self.stalled_and_no_longer_wanted());
             let shrunk = self.shrink();
@@ -257,7 +267,7 @@ impl<'a> Decision<'a> {
             return None;
         }
         let is_pinned = values.keys().any(|key| self.recommendation.amounts[key].is_pinned);
-        let resize = Resize {
+        let resize = Basis {
             ends_surplus,
             restores: self.history.was_cut,
             recommended: self.recommendation.recommended(),
@@ -289,12 +299,13 @@ impl<'a> Decision<'a> {
         self.holds.extend(direction.map(|direction| Hold::Setback(direction, self.retry_at())));
     }
 
-    fn write_of(&self, values: Values, removals: Vec<Key>, purpose: Purpose) -> Write {
+    pub(super) fn write_of(&self, values: Values, removals: Vec<Key>, purpose: Purpose) -> Write {
         let changes = || values.iter().map(|(key, &amount)| Some(amount).cmp(&self.found(key)));
         let direction =
             if changes().any(|it| it.is_gt()) { Direction::Up } else { Direction::Down };
         let lowers = changes().any(|change| change.is_lt()) || !removals.is_empty();
-        Write { values, removals, direction, lowers, purpose }
+        let template = self.for_the_template(&values, &purpose);
+        Write { values, removals, template, direction, lowers, purpose }
     }
 
     pub(super) fn managed(&self) -> impl Iterator<Item = Managed<'_>> {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Count, Decision, Formula, Holdback, Key, Obstacle, Recommendation, Resource,
+    Count, Decision, Formula, Holdback, Key, Obstacle, Recommendation, Resource, Write,
     amounts::{Amounts, Block, Bound, Source},
     bounds::PERCENT_OF_A_NODE,
     hold::{Doubt, Hold},
@@ -44,7 +44,8 @@ impl Display for Decision<'_> {
         if let Some(&hold) = self.holds.first() {
             self.explain_hold(f, hold)?;
         }
-        let has_old_pods = self.observation.rolling_out || self.write().is_some();
+        let is_replacing = self.observation.rolling_out && self.is_rolled_out();
+        let has_old_pods = self.write().map_or(is_replacing, Write::restarts_pods);
         match self.observation.workload.strategy.holdback.filter(|_| has_old_pods) {
             Some(holdback) => write!(f, ". {holdback}"),
             None => Ok(()),
@@ -125,6 +126,7 @@ impl Decision<'_> {
             Hold::ShrinkTimer(_) => {
                 ("shrinking", format!("shrinkAfterSeconds {}", policy.shrink_after.0.as_secs()))
             }
+            Hold::InUse(_) => ("shrinking", "a pod used more than the last shrink left it".into()),
             Hold::Rollout(_) => ("shrinking", "or until the rollout ends".into()),
             Hold::Doubt(Doubt::Pending) => return Ok(()),
             Hold::Doubt(doubt) => ("shrinking or adding a limit", describe(doubt).into()),
@@ -189,7 +191,10 @@ impl Recommendation<'_> {
         }
         // A constant that is only a `min` has no amount of its own.
         let has_amount = !formula.terms.is_empty() || plain != Quantity::default();
-        if has_amount && plain != amounts.needed {
+        if let Some(factor) = self.workload.oom_factors.get(key) {
+            let at_least_min = if plain < formula.min { ", at least min" } else { "" };
+            write!(f, "{plain}{at_least_min}, x {factor} since an OOM kill, so ")?;
+        } else if has_amount && plain != amounts.needed {
             write!(f, "{plain}, so ")?;
         }
         write!(f, "{} needed", amounts.needed)?;

@@ -50,6 +50,17 @@ impl Formula {
         self.terms.iter().map(|term| &term.dimension)
     }
 
+    /// All but `min` and `max`, as a text that is stored to recognize the formula by.
+    pub(super) fn slope(&self) -> String {
+        let terms = self.terms.iter().map(|Term { dimension, per_replica }| match dimension {
+            Dimension::Nodes => format!("nodes/{per_replica}"),
+            Dimension::Cores => format!("cores/{per_replica}"),
+            Dimension::Resource(name) | Dimension::Input(name) => format!("{name}/{per_replica}"),
+        });
+        let terms = terms.collect::<Vec<_>>().join(",");
+        format!("{}+{}*{}({terms})", self.base, self.step, self.combine.as_str())
+    }
+
     /// The number of steps if the cluster were `factor` times larger.
     pub(super) fn steps(&self, size: &ClusterSize, factor: f64) -> u64 {
         snap(self.combine.of(&self.terms, size) * factor).ceil() as u64

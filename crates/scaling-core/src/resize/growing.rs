@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Decision, Field, Key, Recommendation, Resource, Values,
+    Decision, Field, Key, Recommendation, Values,
     decision::Managed,
     history::Shortage,
     hold::{Doubt, Hold},
@@ -37,7 +37,8 @@ impl Decision<'_> {
         let wait = waits.min_by_key(|wait| wait.until());
         let is_due = wait.is_some_and(|wait| wait.until() <= Some(now));
         let raised = low.into_iter().filter(|_| is_due);
-        let raised = raised.map(|(key, _, amounts)| (key.clone(), amounts.recommended)).collect();
+        let wish = |key| self.history.kills.due.get(key).copied();
+        let raised = raised.map(|(key, _, it)| (key.clone(), it.grown(wish(key)))).collect();
         let doubt = self.doubt.filter(|_| !withheld.is_empty()).map(Hold::Doubt);
         self.holds.extend(wait.filter(|_| !is_due).into_iter().chain(doubt));
         raised
@@ -52,7 +53,7 @@ impl Decision<'_> {
             let amounts = policy.recommend(&staying, workload, self.now.wall).amounts;
             staying.nodes < size.nodes && found >= amounts.get(key).map(|amounts| amounts.needed)
         };
-        if (key.field, key.resource) != (Field::Limits, Resource::Memory) && would_suffice() {
+        if !key.is_memory_limit() && would_suffice() {
             return Hold::PoolUpgrade(shift(since, LONGEST_WAIT_FOR_A_POOL_UPGRADE));
         }
         Hold::GrowTimer(shift(since, policy.grow_after.0))

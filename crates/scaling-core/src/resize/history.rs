@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     Key, PerValue, Values, Workload, Write,
     amounts::Amounts,
+    oom::Kills,
     rival::{RULES, Rival},
+    sizing::Sizing,
     trial::{Attempt, Setback, Trial},
     write::Purpose,
 };
@@ -28,10 +30,10 @@ pub struct History {
     /// Whether another writer has cut a value that we have yet to raise.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) was_cut: bool,
-    #[serde(default, skip_serializing_if = "is_empty")]
+    #[serde(default, skip_serializing_if = "PerValue::is_empty")]
     admitted: PerValue<Admitted>,
     /// Amounts that a pin set, for as long as they stand. A `max` does not cut them at once.
-    #[serde(default, skip_serializing_if = "is_empty")]
+    #[serde(default, skip_serializing_if = "PerValue::is_empty")]
     pub(super) pinned: Values,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) trial: Option<Trial>,
@@ -40,6 +42,10 @@ pub struct History {
     pub(super) unanswered: Option<Attempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) setback: Option<Setback>,
+    #[serde(default, rename = "inPlace", skip_serializing_if = "Option::is_none")]
+    pub(super) sizing: Option<Sizing>,
+    #[serde(default, rename = "oomKills", skip_serializing_if = "Kills::is_empty")]
+    pub(super) kills: Kills,
     /// Set from an edit of the spec until the next decision.
     #[serde(skip)]
     pub(super) was_edited: bool,
@@ -106,12 +112,18 @@ pub(super) struct Sighting<'a> {
 }
 
 impl History {
-    /// Remembers a write that has succeeded, and the workload as the API server stored it. Decide again
+    /// Remembers a write that has succeeded, and the template as the API server now has it. Decide again
     /// afterwards.
-    pub fn record(&mut self, write: &Write, stored: &Workload, now: Timestamp) {
+    pub fn record(&mut self, write: &Write, template: &Workload, now: Timestamp) {
+        self.sizing.iter_mut().for_each(|sizing| sizing.record(write, template));
+        let stored = &self.sized(template);
         let resize = match &write.purpose {
             Purpose::Resize(resize) => resize,
-            Purpose::TakeBack(cause) => return self.record_setback(cause, stored, now),
+            Purpose::TakeBack(cause) => {
+                return self.record_setback(cause, !write.restarts_pods(), stored, now);
+            }
+            Purpose::InUse(_) => return self.record_usage(stored, now),
+            Purpose::HandOver(_) => return,
         };
         for (key, seen) in self.memory.values.iter_mut() {
             let (asked, amount) = (write.values.get(key).copied(), stored.effective(key));
@@ -181,13 +193,27 @@ impl History {
     pub fn note_edit(&mut self) {
         (self.memory.contest, self.rival) = Default::default();
         self.was_edited = true;
+        self.sizing.iter_mut().for_each(|sizing| sizing.in_use_at = None);
         self.trial.iter_mut().for_each(|trial| trial.is_outdated = true);
     }
 
     /// A target that was created again has no contest and no timers.
     pub(super) fn of(history: Option<Self>, workload: &Workload) -> Self {
-        let same = history.filter(|history| history.uid.is_empty() || history.uid == workload.uid);
-        Self { uid: workload.uid.clone(), ..same.unwrap_or_default() }
+        let is_same = |history: &Self| history.uid.is_empty() || history.uid == workload.uid;
+        let kept = history.and_then(|it| if is_same(&it) { Some(it) } else { it.lasting() });
+        Self { uid: workload.uid.clone(), ..kept.unwrap_or_default() }
+    }
+
+    /// What outlasts a suspension, if anything does: the size that new pods get, and the factors.
+    pub fn lasting(&self) -> Option<Self> {
+        let (sizing, kills) =
+            (self.sizing.as_ref().and_then(Sizing::at_rest), self.kills.lasting());
+        (sizing.is_some() || !kills.is_empty()).then(|| Self { sizing, kills, ..Self::default() })
+    }
+
+    /// The template with the size in force.
+    pub(super) fn sized(&self, template: &Workload) -> Workload {
+        self.sizing.as_ref().map_or_else(|| template.clone(), |sizing| sizing.apply(template))
     }
 
     /// The amount that admission made of our write, if that is still accepted.
@@ -237,6 +263,8 @@ impl History {
             self.memory.values.insert(key.clone(), seen);
         }
         self.was_cut &= is_short;
+        let is_low = |key: &Key| self.memory.values.get(key).is_some_and(|it| it.short.is_some());
+        self.kills.due.retain(|key, _| is_low(key));
         if was_overwritten {
             self.note_overwrite(workload.values.only(|key| amounts.contains_key(key)), now);
         }
@@ -256,14 +284,26 @@ impl History {
         }
     }
 
-    fn record_setback(&mut self, cause: &str, stored: &Workload, now: Timestamp) {
+    fn record_usage(&mut self, stored: &Workload, now: Timestamp) {
+        self.memory.values.iter_mut().for_each(|(key, seen)| seen.amount = stored.effective(key));
+        (self.memory.surplus, self.trial) = (None, None);
+        self.sizing.iter_mut().for_each(|sizing| sizing.in_use_at = Some(now));
+    }
+
+    fn record_setback(
+        &mut self,
+        cause: &str,
+        was_in_place: bool,
+        stored: &Workload,
+        now: Timestamp,
+    ) {
         for (key, seen) in self.memory.values.iter_mut() {
             *seen = Seen { amount: stored.effective(key), short: Some(Shortage::Urgent) };
         }
         let Some(trial) = self.trial.take().filter(|trial| !trial.is_outdated) else { return };
         let is_of_pin =
             self.setback.is_some() || trial.tried().keys().all(|key| self.pinned.contains_key(key));
-        self.setback = Some(Setback { at: now, cause: cause.into(), is_of_pin });
+        self.setback = Some(Setback { at: now, cause: cause.into(), is_of_pin, was_in_place });
     }
 
     fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {
@@ -276,6 +316,7 @@ impl History {
             .chain(contest.instants())
             .chain(&mut self.rival.early_corrections)
             .chain(self.trial.iter_mut().flat_map(Trial::instants))
+            .chain(self.sizing.iter_mut().flat_map(Sizing::instants))
             .chain(self.setback.as_mut().map(|setback| &mut setback.at))
     }
 }
@@ -298,8 +339,4 @@ impl Seen {
         };
         Self { amount, short }
     }
-}
-
-fn is_empty<T>(values: &PerValue<T>) -> bool {
-    values.is_empty()
 }

@@ -13,6 +13,8 @@ pub(super) enum Hold {
     GrowTimer(Timestamp),
     PoolUpgrade(Timestamp),
     ShrinkTimer(Timestamp),
+    /// The last shrink was taken back, as a pod used more.
+    InUse(Timestamp),
     Rollout(Timestamp),
     Doubt(Doubt),
 }
@@ -35,6 +37,7 @@ impl Hold {
             | Self::GrowTimer(until)
             | Self::PoolUpgrade(until)
             | Self::ShrinkTimer(until)
+            | Self::InUse(until)
             | Self::Rollout(until) => Some(until),
             Self::Setback(_, until) => until,
             Self::Doubt(_) => None,
@@ -47,7 +50,7 @@ impl Hold {
                 LimitReason::ScaleUpLimit
             }
             Self::GrowTimer(_) | Self::PoolUpgrade(_) => LimitReason::ScaleUpStabilized,
-            Self::ShrinkTimer(_) => LimitReason::ScaleDownStabilized,
+            Self::ShrinkTimer(_) | Self::InUse(_) => LimitReason::ScaleDownStabilized,
             Self::Setback(..) | Self::Contest(..) | Self::Rollout(_) | Self::Doubt(_) => {
                 LimitReason::ScaleDownLimit
             }

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::Workload;
+use super::{Progress, Workload};
 use crate::ClusterSize;
 
 /// The world at the moment of a decision.
@@ -20,7 +20,9 @@ pub struct Observation<'a> {
     pub rolling_out: bool,
     /// The target's pods, once its controller has reported on the template that it has now.
     pub pods: Option<Pods<'a>>,
-    /// The longest that a rollout of ours may wait for a pod that is missing or unschedulable.
+    /// How far they have followed the size in force. `None` unless they are resized in place.
+    pub in_place: Option<&'a Progress>,
+    /// The longest that a resize may wait for a pod that is missing, unschedulable or out of room.
     pub longest_stall: SignedDuration,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Observation<'a> {
             is_stale: false,
             rolling_out: false,
             pods: None,
+            in_place: None,
             longest_stall: Self::LONGEST_STALL,
         }
     }

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Field, Formula, Key, PerValue, Values};
+use super::{Field, Formula, Key, OnOomKill, PerValue, Values, Workload};
 use crate::{Dimension, InvalidValue};
 
 const MAX_HEADROOM: f64 = 4.0;
@@ -22,6 +22,20 @@ pub struct Policy {
     pub allow_empty: bool,
     /// Amounts that override the formulas.
     pub pin: Option<Pin>,
+    /// How a new size is to reach the pods.
+    pub update_mode: UpdateMode,
+    /// What to do when a container is killed at a memory limit that the resizer manages.
+    pub on_oom_kill: OnOomKill,
+}
+
+/// How a new size reaches the pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum UpdateMode {
+    /// Through the pod template, so that they are replaced.
+    #[default]
+    Rollout,
+    /// While they run, where that is possible.
+    InPlaceOrRollout,
 }
 
 /// Amounts to set at once and keep, whatever the cluster's size.
@@ -58,6 +72,8 @@ impl Policy {
             shrink_after: Delay::from_secs(Self::DEFAULT_SHRINK_AFTER),
             allow_empty: false,
             pin: None,
+            update_mode: UpdateMode::default(),
+            on_oom_kill: OnOomKill::default(),
         }
     }
 
@@ -81,6 +97,28 @@ impl Policy {
     /// The pin, unless it has expired by this time on the wall clock.
     pub fn pin_at(&self, now: Timestamp) -> Option<&Pin> {
         self.pin.as_ref().filter(|pin| pin.until.is_none_or(|until| now < until))
+    }
+
+    /// The values that have a formula, or a pin at this time on the wall clock.
+    pub fn managed_at(&self, now: Timestamp) -> impl Iterator<Item = &Key> {
+        self.formulas.keys().chain(self.pin_at(now).into_iter().flat_map(|pin| pin.values.keys()))
+    }
+
+    /// What a pod of the workload gets for those.
+    pub fn current(&self, workload: &Workload, now: Timestamp) -> Values {
+        self.managed_at(now)
+            .filter_map(|key| Some((key.clone(), workload.effective(key)?)))
+            .collect()
+    }
+
+    /// Whether a formula or a pin is about this value, even a pin that has expired.
+    pub fn manages(&self, key: &Key) -> bool {
+        self.formulas.contains_key(key) || self.pin.iter().any(|pin| pin.values.contains_key(key))
+    }
+
+    /// Whether it has a formula for this container.
+    pub(super) fn names(&self, container: &str) -> bool {
+        self.formulas.keys().any(|key| key.container == container)
     }
 
     /// What to call a value: `memory` for a request, or `memory limit`, after the container's name

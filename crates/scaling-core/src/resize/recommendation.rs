@@ -28,15 +28,20 @@ impl Policy {
         let pin = self.pin_at(now);
         let pinned = (pin.iter().flat_map(|pin| pin.values.iter()))
             .map(|(key, &amount)| (key.clone(), Amounts::pinned(key.resource.round_up(amount))));
-        let wanted = self.by_formula(size).chain(pinned).collect();
+        let wanted = self.by_formula(size, workload).chain(pinned).collect();
         let amounts = bounds::apply(wanted, self, size, workload);
         Recommendation { policy: self, size, workload, pin, amounts }
     }
 
-    fn by_formula<'a>(&self, size: &ClusterSize) -> impl Iterator<Item = (Key, Amounts<'a>)> {
-        let factor = 1.0 + self.headroom.0;
-        let formulas = self.formulas.iter();
-        formulas.map(move |(key, it)| (key.clone(), Amounts::of(it, key.resource, size, factor)))
+    fn by_formula<'a>(
+        &self,
+        size: &ClusterSize,
+        workload: &Workload,
+    ) -> impl Iterator<Item = (Key, Amounts<'a>)> {
+        self.formulas.iter().map(move |(key, formula)| {
+            let oom = workload.oom_factors.get(key).copied();
+            (key.clone(), Amounts::of(formula, key.resource, (size, self.headroom), oom))
+        })
     }
 }
 
@@ -45,7 +50,7 @@ impl Recommendation<'_> {
     pub fn needed(&self) -> Values {
         let mut needed = self.pick(|amounts| amounts.needed);
         if let Some(pin) = self.pin {
-            let hidden = self.policy.by_formula(self.size);
+            let hidden = self.policy.by_formula(self.size, self.workload);
             let hidden = hidden.filter(|(key, _)| pin.values.contains_key(key));
             needed.extend(hidden.map(|(key, amounts)| (key, amounts.needed)));
         }

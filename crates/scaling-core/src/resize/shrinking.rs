@@ -1,6 +1,6 @@
 //! When values that are too high are lowered.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Decision, Key, Values,
@@ -12,6 +12,8 @@ use crate::{Quantity, now::shift};
 
 /// A shrink does not wait for ever, because some rollouts never end.
 const LONGEST_WAIT_FOR_A_ROLLOUT: SignedDuration = SignedDuration::from_mins(10);
+/// With a short `shrinkAfterSeconds`, a pod that uses more would be asked over and over.
+const SHORTEST_WAIT_IF_IN_USE: SignedDuration = SignedDuration::from_mins(10);
 
 impl Decision<'_> {
     /// These amounts do not depend on the cluster's size, so they wait for no timer and no count.
@@ -81,13 +83,19 @@ impl Decision<'_> {
         lowered
     }
 
+    /// After a shrink that was taken back as a pod used more, the earliest time for the next.
+    pub(super) fn shrinks_again_at(&self) -> Option<Timestamp> {
+        Some(shift(self.history.sizing.as_ref()?.in_use_at?, SHORTEST_WAIT_IF_IN_USE))
+    }
+
     fn shrink_hold(&self, surplus: &Surplus) -> Option<Hold> {
         let due = shift(surplus.since, self.recommendation.policy.shrink_after.0);
         let (latest, now) = (shift(due, LONGEST_WAIT_FOR_A_ROLLOUT), self.now.steady);
         if now < due {
             return Some(Hold::ShrinkTimer(due));
         }
-        (self.observation.rolling_out && now < latest).then_some(Hold::Rollout(latest))
+        let in_use = self.shrinks_again_at().filter(|&at| now < at).map(Hold::InUse);
+        in_use.or((self.is_resizing() && now < latest).then_some(Hold::Rollout(latest)))
     }
 
     fn above_highest(&self, surplus: &Surplus) -> Values {

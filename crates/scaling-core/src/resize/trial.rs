@@ -1,5 +1,5 @@
-//! A resize is on trial until its rollout has ended. If the rollout stalls with pods lost, the previous
-//! values go back.
+//! A resize is on trial until it has reached every pod. If it stalls with pods lost, the previous values
+//! go back.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -63,6 +63,9 @@ pub(super) struct Setback {
     /// Whether a pin was tried by itself. Otherwise the formulas may be to blame, and a pin still applies.
     #[serde(default, rename = "ofPin", skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_of_pin: bool,
+    /// Whether no pod had to stop for it, so that another try costs none.
+    #[serde(default, rename = "inPlace", skip_serializing_if = "std::ops::Not::not")]
+    pub(super) was_in_place: bool,
 }
 
 impl Attempt {
@@ -98,8 +101,13 @@ impl Trial {
         })
     }
 
-    /// `None` once the rollout has ended well, or someone else has changed the values.
-    pub(super) fn follow(mut self, observation: &Observation<'_>, now: Timestamp) -> Option<Self> {
+    /// `None` once every pod has the size and runs, or someone else has changed the values.
+    pub(super) fn follow(
+        mut self,
+        observation: &Observation<'_>,
+        is_resizing: bool,
+        now: Timestamp,
+    ) -> Option<Self> {
         if observation.workload.values.only(|key| self.covers(key)) != self.after {
             return None;
         }
@@ -114,7 +122,7 @@ impl Trial {
             Stall { kind, since, still_since: is_still.then_some(still_since) }
         });
         // With no replicas, the size has yet to be tried.
-        (has_lost_pods || observation.rolling_out || pods.wanted == 0).then_some(self)
+        (has_lost_pods || is_resizing || pods.wanted == 0).then_some(self)
     }
 
     /// When the previous values go back, if the rollout stays as it is.

@@ -43,7 +43,7 @@ pub enum Resource {
 }
 
 /// A map by [`Key`]. It serializes as `{CONTAINER: {requests: {memory: ...}}}`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PerValue<T>(BTreeMap<Key, T>);
 
 /// Amounts by container, field and resource.
@@ -55,6 +55,19 @@ impl Key {
     /// The value at `resources.FIELD.RESOURCE` of a container.
     pub fn new(container: impl Into<String>, field: Field, resource: Resource) -> Self {
         Self { container: container.into(), field, resource }
+    }
+
+    /// Whether this is the value that a container is killed for passing.
+    pub fn is_memory_limit(&self) -> bool {
+        (self.field, self.resource) == (Field::Limits, Resource::Memory)
+    }
+
+    /// Every value that a container can have.
+    pub(super) fn all_of(container: &str) -> impl Iterator<Item = Self> {
+        let fields = [Field::Requests, Field::Limits];
+        Resource::ALL
+            .iter()
+            .flat_map(move |&it| fields.map(|field| Self::new(container, field, it)))
     }
 
     /// The limit that belongs to a request, or the request that belongs to a limit.
@@ -98,7 +111,7 @@ impl Resource {
 
     /// Rounded down to a whole millicore or mebibyte, as people will read it.
     pub(super) fn percent_of(self, amount: Quantity, percent: u8) -> Quantity {
-        let unit = if self == Self::Cpu { Quantity::MILLI } else { Quantity::ONE.times(1 << 20) };
+        let unit = if self == Self::Cpu { Quantity::MILLI } else { Quantity::MEBI };
         floor_to(amount.nanos / 100 * u128::from(percent), unit)
     }
 
@@ -125,6 +138,22 @@ fn floor_to(nanos: u128, unit: Quantity) -> Quantity {
 /// Kubernetes compares ratios in thousandths, and allows none below 1.
 fn thousandths(ratio: Quantity) -> u128 {
     (ratio.nanos / Quantity::MILLI.nanos).max(1000)
+}
+
+impl<T> PerValue<T> {
+    /// Whether it has no entry.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Values {
+    /// Takes each of the other's amounts that is higher, or new.
+    pub(super) fn raise_to(&mut self, other: &Self) {
+        for (key, &amount) in other.iter() {
+            self.entry(key.clone()).and_modify(|own| *own = amount.max(*own)).or_insert(amount);
+        }
+    }
 }
 
 impl<T: Clone> PerValue<T> {

@@ -1,8 +1,8 @@
 //! The target: its pod template, what Kubernetes adds to that, and how it replaces its pods.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::{Field, Key, LimitRange, PerResource, Resource, Values};
+use super::{Factor, Field, Key, LimitRange, PerResource, PerValue, Resource, Values, qos::Qos};
 use crate::Quantity;
 
 /// What a resizer knows of its target.
@@ -10,8 +10,14 @@ use crate::Quantity;
 pub struct Workload {
     /// Tells a target that was created again from the one before it.
     pub uid: String,
-    /// The values that the pod template states, managed or not.
+    /// The values that the pod template states, managed or not. Where pods are resized in place, the
+    /// [history](super::History::follow) puts the size in force here.
     pub values: Values,
+    /// The values that a container learns only when it starts: an `env` reads them, or their
+    /// `resizePolicy` is `RestartContainer`.
+    pub read_at_start: BTreeSet<Key>,
+    /// What OOM kills have added to the formulas. The history puts them here too.
+    pub oom_factors: PerValue<Factor>,
     /// The template's containers, in its order.
     pub containers: Vec<Container>,
     /// The template's pod-level `resources`.
@@ -87,6 +93,47 @@ impl Workload {
         self.stated(key).or_else(limit).or_else(|| Some(self.default_for(key)?.0))
     }
 
+    /// Whether its pods can be resized in place at all. With pod-level `resources` they cannot.
+    pub fn can_resize_in_place(&self) -> bool {
+        self.pod_resources == PodResources::default()
+    }
+
+    /// Whether a LimitRange's bounds for a container refuse pods with this value.
+    pub fn is_refused(&self, key: &Key) -> bool {
+        let (resource, [request, limit]) = (key.resource, [Field::Requests, Field::Limits]);
+        let value = |field| self.effective(&Key { field, ..key.clone() });
+        let (min, max) = (
+            self.highest(resource, |range| &range.container.min),
+            self.lowest(resource, |range| &range.container.max),
+        );
+        let greatest = (value(request).zip(self.ratio(resource)))
+            .map(|(request, (ratio, _))| resource.greatest_limit(request, ratio));
+        min.is_some_and(|(min, _)| value(key.field) < Some(min))
+            || max.is_some_and(|(max, _)| value(key.field) > Some(max))
+            || greatest.is_some_and(|greatest| value(limit) > Some(greatest))
+    }
+
+    /// Whether the template has this container.
+    pub fn has(&self, container: &str) -> bool {
+        self.containers.iter().any(|it| it.name == container)
+    }
+
+    /// Whether a running pod has to keep this value. A first memory limit could be added, but never
+    /// taken off again if the container turns out to use more.
+    pub(super) fn is_fixed(&self, key: &Key) -> bool {
+        let has_ended = |it: &Container| it.name == key.container && it.role == Role::Init;
+        key.resource == Resource::EphemeralStorage
+            || self.read_at_start.contains(key)
+            || self.containers.iter().any(has_ended)
+            || key.is_memory_limit() && self.effective(key).is_none()
+            || !self.can_resize_in_place()
+    }
+
+    pub(super) fn qos(&self) -> Option<Qos> {
+        let of = |container: &Container| Qos::of(&container.name, |key| self.effective(key));
+        self.containers.iter().map(of).reduce(Qos::beside)
+    }
+
     pub(super) fn stated(&self, key: &Key) -> Option<Quantity> {
         self.values.get(key).copied()
     }
@@ -154,9 +201,11 @@ impl Workload {
     }
 }
 
-/// A workload of which only the values are known.
+/// A workload of which only the values are known, and so the containers that have any.
 impl From<Values> for Workload {
     fn from(values: Values) -> Self {
-        Self { values, ..Self::default() }
+        let names: BTreeSet<_> = values.keys().map(|key| key.container.clone()).collect();
+        let containers = names.into_iter().map(|name| Container { name, role: Role::App });
+        Self { containers: containers.collect(), values, ..Self::default() }
     }
 }

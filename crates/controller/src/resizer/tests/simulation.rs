@@ -105,7 +105,7 @@ impl Run {
                 return Err(format!("{sent:?} takes back a size that runs"));
             }
         }
-        if self.world.changes.len() > self.applied {
+        if self.world.changes().len() > self.applied {
             return Err("an event claims a change that we did not make".into());
         }
         Ok(())

@@ -76,7 +76,7 @@ fn play<const N: usize>(rows: [(u64, Happening, u64, &str); N]) -> World {
 }
 
 fn summaries(world: &World) -> Vec<&str> {
-    world.changes.iter().map(|change| change.summary.as_str()).collect()
+    world.changes().into_iter().map(|change| change.summary.as_str()).collect()
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn a_resize_that_costs_the_pods_is_taken_back_also_by_the_next_leader() {
         (DAY + 1, Edit, 1035, OK),
     ]);
     assert!(
-        world.changes[1].why.starts_with("taken back: with memory 1035Mi, new pods were refused")
+        world.changes()[1].why.starts_with("taken back: with memory 1035Mi, new pods were refused")
     );
 }
 

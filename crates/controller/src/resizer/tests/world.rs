@@ -3,12 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use proportional_scaler_api::resizer::{Spec, Status, TargetRef, WorkloadKind};
+use proportional_scaler_api::resizer::{Spec, Status, WorkloadKind};
 use scaling_core::ClusterSize;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::fleet::{Fleet, mebibytes};
 use crate::{
     clock::Now,
     cluster::Failure,
@@ -17,15 +18,16 @@ use crate::{
     report::{Notice, Urgency},
     resizer::{
         machine::Resizer,
+        news::{Change, News},
+        rights::Right,
         surroundings::{Subject, Surroundings},
-        target::{Change, Reply, Request},
+        target::{Reply, Request},
         template::Template,
     },
-    target::{Facts, FailedRequest},
+    target::{Facts, FailedRequest, Guard},
 };
 
 const REPLICAS: u32 = 2;
-const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
 pub(super) struct World {
     pub(super) now: Now,
@@ -42,13 +44,16 @@ pub(super) struct World {
     pub(super) admission: fn(u64) -> u64,
     /// The codes that the next writes get, and whether each is applied.
     pub(super) failing_writes: Vec<(u16, bool)>,
+    /// The pods, one by one. Where they are there, the limit is managed as the request is.
+    fleet: Option<Fleet>,
+    pub(super) missing_right: Option<Right>,
     machine: Resizer,
     wake_at: Option<Instant>,
     pub(super) status: Arc<Status>,
     /// The last prompt status. A crash loses those after it.
     saved: Arc<Status>,
     pub(super) sent: Vec<Sent>,
-    pub(super) changes: Vec<Change>,
+    pub(super) news: Vec<News>,
     pub(super) notices: Vec<Notice>,
 }
 
@@ -69,19 +74,29 @@ pub(super) struct Sent {
 }
 
 impl Surroundings for Arc<Mutex<Around>> {
+    fn namespace(&self) -> &str {
+        "default"
+    }
+
     fn limit_ranges(&self) -> KnownRanges {
         self.lock().limit_ranges.clone()
     }
 
-    fn pods(&self, _: &TargetRef, _: &str) -> Result<PodStates, Stale> {
-        self.lock().pods.clone()
+    fn pods(&self, _: &Spec, _: &str, last_kill: u64) -> Result<PodStates, Stale> {
+        let mut states = self.lock().pods.clone()?;
+        states.kills.retain(|kill| kill.serial > last_kill);
+        Ok(states)
     }
 }
 
-pub(super) fn spec(more: &Value) -> Spec {
+fn spec(has_fleet: bool, more: &Value) -> Spec {
     let memory = json!({ "base": "35Mi", "step": "4Mi", "nodesPerStep": 1 });
     let containers = json!([{ "name": "server", "requests": { "memory": memory } }]);
     let mut spec = json!({ "targetRef": { "name": "a" }, "containers": containers });
+    if has_fleet {
+        spec["containers"][0]["limits"] = json!({ "memory": memory });
+        spec["updateMode"] = "InPlaceOrRollout".into();
+    }
     json_patch::merge(&mut spec, more);
     Spec::parse(spec).unwrap()
 }
@@ -95,7 +110,10 @@ impl World {
         let pod = json!({ "containers": [{ "name": "server" }] });
         let mut world = Self {
             now: Now::at_noon(),
-            subject: Subject { spec: spec(&json!({})), surroundings: Box::new(around.clone()) },
+            subject: Subject {
+                spec: spec(false, &json!({})),
+                surroundings: Box::new(around.clone()),
+            },
             generation: 1,
             facts: Facts::default(),
             around,
@@ -104,17 +122,44 @@ impl World {
             quota: None,
             admission: |mebibytes| mebibytes,
             failing_writes: Vec::new(),
+            fleet: None,
+            missing_right: None,
             machine: Resizer::new(Arc::default(), Arc::default()),
             wake_at: None,
             status: Arc::default(),
             saved: Arc::default(),
             sent: Vec::new(),
-            changes: Vec::new(),
+            news: Vec::new(),
             notices: Vec::new(),
         };
         world.set_memory(535);
         world.set_nodes(100);
         world
+    }
+
+    /// The same with a fleet of pods, to be resized in place.
+    pub(super) fn in_place(more: &Value) -> Self {
+        let mut world = Self { fleet: Some(Fleet::default()), ..Self::new() };
+        world.facts.guard = Guard::On;
+        world.set_memory(535);
+        world.edit(more);
+        world
+    }
+
+    pub(super) fn fleet(&mut self) -> &mut Fleet {
+        self.fleet.as_mut().unwrap()
+    }
+
+    pub(super) fn size_at_birth(&self) -> u64 {
+        self.fleet.as_ref().unwrap().size_at_birth(self.memory(), self.saved.new_pods.as_ref())
+    }
+
+    pub(super) fn changes(&self) -> Vec<&Change> {
+        let changes = self.news.iter().filter_map(|news| match news {
+            News::Resized(change) => Some(&**change),
+            _ => None,
+        });
+        changes.collect()
     }
 
     pub(super) fn set_nodes(&mut self, nodes: u64) {
@@ -125,7 +170,11 @@ impl World {
     /// 0 removes the request.
     pub(super) fn set_memory(&mut self, mebibytes: u64) {
         let memory = (mebibytes > 0).then(|| format!("{mebibytes}Mi"));
-        self.change(&json!({ "resources": { "requests": { "memory": memory } } }));
+        let limits = self.fleet.as_ref().map(|_| json!({ "memory": memory }));
+        self.change(
+            &json!({ "resources": { "requests": { "memory": memory }, "limits": limits } }),
+        );
+        self.fleet.iter_mut().for_each(|fleet| fleet.pods.clear());
     }
 
     pub(super) fn change(&mut self, container: &Value) {
@@ -144,16 +193,22 @@ impl World {
     }
 
     pub(super) fn edit(&mut self, more: &Value) {
-        (self.subject.spec, self.generation) = (spec(more), self.generation + 1);
+        (self.subject.spec, self.generation) =
+            (spec(self.fleet.is_some(), more), self.generation + 1);
     }
 
     pub(super) fn crash(&mut self) {
         self.machine = Resizer::new(self.saved.clone(), Arc::default());
     }
 
+    pub(super) fn lose_status(&mut self) {
+        self.saved = Arc::default();
+        self.crash();
+    }
+
     pub(super) fn memory(&self) -> u64 {
         let values = self.template().workload.values;
-        values.values().next().map_or(0, |amount| (amount.as_f64() / MEBIBYTE) as u64)
+        values.values().next().copied().map_or(0, mebibytes)
     }
 
     pub(super) fn ready(&self) -> &str {
@@ -184,8 +239,17 @@ impl World {
             self.pods = Some(Pods { available, expected: REPLICAS, failure, ..Pods::default() });
             self.around.lock().pods.iter_mut().for_each(|states| states.ready = available);
         }
+        let (memory, mut replicas) = (self.memory(), REPLICAS);
+        if let Some(fleet) = &mut self.fleet {
+            fleet.run(memory, self.saved.new_pods.as_ref(), self.now);
+            let states = fleet.states();
+            replicas = states.ready + states.changing;
+            self.pods =
+                Some(Pods { available: states.ready, expected: replicas, ..Pods::default() });
+            self.around.lock().pods = Ok(states);
+        }
         let Template { workload, generation, .. } = self.template();
-        let spec = Deserialize::deserialize(json!({ "replicas": REPLICAS })).unwrap();
+        let spec = Deserialize::deserialize(json!({ "replicas": replicas })).unwrap();
         let (count, pods) = (Count { uid: workload.uid.into(), spec }, self.pods.clone());
         self.facts.record = Some(Arc::new(Record { count, generation, pods, ..Record::default() }));
     }
@@ -200,6 +264,7 @@ impl World {
         let step = self.machine.step(&observed, self.now);
         self.wake_at = step.wake_at;
         self.notices.extend(step.notices);
+        self.news.extend(self.machine.take_findings());
         if let Some(report) = step.report {
             self.status = report.status;
             if report.urgency >= Urgency::History {
@@ -209,10 +274,16 @@ impl World {
         let reply = match step.request {
             None => return false,
             Some((Request::Read, _)) => Reply::Read(Ok(self.template())),
+            Some((Request::Review, _)) => Reply::Review(Ok(self.missing_right)),
+            Some((Request::Adopt(change), _)) => Reply::Adopted(change),
+            Some((Request::Pod { pod, news, .. }, _)) => {
+                let reply = self.fleet().serve(&pod).map(|()| news);
+                Reply::Pod(pod, reply)
+            }
             Some((Request::Release { .. }, _)) => Reply::Released,
             Some((Request::Write { patch, change }, _)) => self.write(&patch, change),
         };
-        self.changes.extend(self.machine.handle(reply, &self.subject, self.now));
+        self.news.extend(self.machine.handle(reply, &self.subject, self.now));
         true
     }
 
@@ -222,11 +293,12 @@ impl World {
         let failure = if is_outdated { Some((409, false)) } else { self.failing_writes.pop() };
         let container = &patch["spec"]["template"]["spec"]["containers"][0];
         let memory = container["resources"]["requests"]["memory"].as_str();
-        let to = memory.map_or(0.0, |it| it.parse::<scaling_core::Quantity>().unwrap().as_f64());
+        let is_only_annotated = patch["spec"]["template"]["metadata"].is_object();
+        let to = memory.map_or(0, |amount| mebibytes(amount.parse().unwrap()));
         let sent = Sent {
             at: self.now.instant,
             from: self.memory(),
-            to: (to / MEBIBYTE) as u64,
+            to: if is_only_annotated { self.memory() } else { to },
             takes_back: change.write.takes_back().is_some(),
             is_applied: failure.is_none_or(|(_, is_applied)| is_applied),
             was_stale: !self.facts.stale.is_empty(),
