@@ -8,7 +8,8 @@
 scalers: {}
 
 # ProportionalResizers to create, in the same form. The operator is allowed to patch their targets,
-# and to list the pods and LimitRanges of those namespaces.
+# and to list the pods and LimitRanges of those namespaces. With `updateMode: InPlaceOrRollout`, it
+# may also resize and evict those pods.
 #   metrics-server:
 #     namespace: kube-system
 #     spec:
@@ -25,8 +26,9 @@ resizers: {}
 watchNamespaces: []
 
 admissionPolicies:
-  # The guard, with which a deploy changes no count, request or limit that the operator manages, and
-  # a policy against older CRDs. auto installs each where the cluster serves it. Or true, or false.
+  # The guard, with which a deploy changes no count, request or limit that the operator manages; the
+  # policy that sizes new pods; and one against older CRDs. auto installs each where the cluster
+  # serves it. Or true, or false.
   enabled: auto
 
 rbac:
@@ -40,7 +42,8 @@ rbac:
   # watchNamespaces, add allNamespaces: true to an entry to allow it outside those namespaces too.
   countKinds: []
   # Allow what `resizers` allows for the targets of other resizers, as in
-  # {namespace: kube-system, kind: DaemonSet, name: calico-node}.
+  # {namespace: kube-system, kind: DaemonSet, name: calico-node}. Add inPlace: true for a resizer
+  # with `updateMode: InPlaceOrRollout`.
   resizeWorkloads: []
   # Let the built-in admin and edit roles write scalers and resizers, and view read them.
   aggregateToDefaultRoles: true

@@ -14,15 +14,15 @@ spec:
   reinvocationPolicy: Never
   paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalScaler}
   matchConditions:
-    - name: guarded
-      expression: |-
+    - expression: |-
         params.spec.scaleTargetRef.name == request.name &&
         params.?status.?guarded.orValue(false) && params.status.guard.uid == oldObject.metadata.uid
-    # The status says so too, but only while the operator runs.
-    - name: in-force
-      expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
-    - name: writer
-      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set', 'incident'])"
+      name: guarded
+    - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
+      name: in-force
+    - expression: '!(request.options.?fieldManager.orValue('''') in [''proportional-scaler'',
+        ''kubectl-edit'', ''kubectl-patch'', ''kubectl-set'', ''incident''])'
+      name: writer
     - expression: '[''replicas'', ''minReplicas'', ''minReplicaCount''].exists(field,
         object.spec[?field] != oldObject.spec[?field])'
       name: count-changes
@@ -118,15 +118,15 @@ spec:
   reinvocationPolicy: Never
   paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalResizer}
   matchConditions:
-    - name: guarded
-      expression: |-
+    - expression: |-
         params.spec.targetRef.name == request.name &&
         params.?status.?guarded.orValue(false) && params.status.guard.uid == oldObject.metadata.uid
-    # The status says so too, but only while the operator runs.
-    - name: in-force
-      expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
-    - name: writer
-      expression: "!(request.options.?fieldManager.orValue('') in ['proportional-scaler', 'kubectl-edit', 'kubectl-patch', 'kubectl-set', 'incident'])"
+      name: guarded
+    - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
+      name: in-force
+    - expression: '!(request.options.?fieldManager.orValue('''') in [''proportional-scaler'',
+        ''kubectl-edit'', ''kubectl-patch'', ''kubectl-set'', ''incident''])'
+      name: writer
     - expression: object.spec.template.spec != oldObject.spec.template.spec
       name: pod-changes
   matchConstraints:
@@ -221,15 +221,14 @@ spec:
   reinvocationPolicy: Never
   paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalScaler}
   matchConditions:
-    - name: guarded
-      expression: |-
+    - expression: |-
         params.spec.scaleTargetRef.name == request.name &&
         params.?status.?guarded.orValue(false) && params.status.guard.uid == oldObject.metadata.uid
-    # The status says so too, but only while the operator runs.
-    - name: in-force
-      expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
-    - name: writer
-      expression: "request.options.?fieldManager.orValue('') == 'proportional-scaler'"
+      name: guarded
+    - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
+      name: in-force
+    - expression: request.options.?fieldManager.orValue('') == 'proportional-scaler'
+      name: writer
     - expression: has(object.metadata.managedFields)
       name: has-owners
   matchConstraints:
@@ -291,15 +290,14 @@ spec:
   reinvocationPolicy: Never
   paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalResizer}
   matchConditions:
-    - name: guarded
-      expression: |-
+    - expression: |-
         params.spec.targetRef.name == request.name &&
         params.?status.?guarded.orValue(false) && params.status.guard.uid == oldObject.metadata.uid
-    # The status says so too, but only while the operator runs.
-    - name: in-force
-      expression: "!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)"
-    - name: writer
-      expression: "request.options.?fieldManager.orValue('') == 'proportional-scaler'"
+      name: guarded
+    - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
+      name: in-force
+    - expression: request.options.?fieldManager.orValue('') == 'proportional-scaler'
+      name: writer
     - expression: has(object.metadata.managedFields)
       name: has-owners
   matchConstraints:
@@ -320,6 +318,71 @@ spec:
         object.metadata.managedFields.transformList(i, entry, entry.manager == 'proportional-scaler' && !has(entry.subresource),
           JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i)})
     patchType: JSONPatch
+---
+# Source: proportional-scaler/templates/guard.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata:
+  name: proportional-scaler.size-pods
+  labels:
+    app.kubernetes.io/instance: proportional-scaler
+    app.kubernetes.io/name: proportional-scaler
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalResizer}
+  matchConditions:
+    - expression: params.?status.?newPods.hasValue() && !has(params.metadata.deletionTimestamp)
+      name: has-size
+    - expression: |-
+        params.?status.?newPods.optMap(target, object.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.?controller.orValue(false) && owner.apiVersion == 'apps/v1' && (target.kind == 'Deployment'
+            ? owner.kind == 'ReplicaSet' && owner.name == target.name + '-' + object.metadata.?labels[?'pod-template-hash'].orValue('')
+            : owner.kind == target.kind && owner.name == target.name))).orValue(false)
+      name: owner
+    - expression: '!has(object.spec.resources)'
+      name: no-budget
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - pods
+  mutations:
+  - jsonPatch:
+      expression: |-
+        variables.values.map(v, !(v.field in variables.resources[v.container]),
+          JSONPatch{op: 'add', path: variables.path[v.container] + '/' + v.field, value: {}}) +
+        variables.values.transformList(i, v,
+          JSONPatch{op: 'add', path: variables.path[v.container] + '/' + v.field + '/' + v.resource, value: variables.amounts[i]})
+    patchType: JSONPatch
+  variables:
+  - expression: (object.spec.containers + object.spec.?initContainers.orValue([])).transformMapEntry(_,
+      c, {c.name:dyn(c.resources)})
+    name: resources
+  - expression: |-
+      variables.resources.transformMap(name, _, object.spec.containers.exists(c, c.name == name)
+        ? '/spec/containers/%d/resources'.format([object.spec.containers.map(c, c.name).indexOf(name)])
+        : '/spec/initContainers/%d/resources'.format([object.spec.initContainers.map(c, c.name).indexOf(name)]))
+    name: path
+  - expression: params.status.newPods.active && !params.spec.?suspend.orValue(false)
+    name: isActive
+  - expression: |-
+      params.status.newPods.values.filter(v, v.container in variables.resources &&
+        [quantity(variables.resources[v.container][?v.field][?v.resource].orValue('0'))].all(found,
+          found == quantity(v.?template.orValue('0')) || variables.isActive && found.isLessThan(quantity(v.amount))))
+    name: values
+  - expression: |-
+      variables.values.map(v,
+        [variables.resources[v.container][?v.field == 'limits' ? 'requests' : 'limits'][?v.resource].orValue(v.amount)].map(counterpart,
+          variables.values.exists_one(other, other.container == v.container && other.resource == v.resource) &&
+          quantity(v.amount).compareTo(quantity(counterpart)) == (v.field == 'requests' ? 1 : -1) ? counterpart : v.amount)[0])
+    name: amounts
 ---
 # Source: proportional-scaler/templates/guard.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -374,6 +437,20 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 spec:
   policyName: proportional-scaler.release-resources
+  # The policy runs once for each of them in the request's namespace.
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+# Source: proportional-scaler/templates/guard.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: proportional-scaler.size-pods
+  labels:
+    app.kubernetes.io/instance: proportional-scaler
+    app.kubernetes.io/name: proportional-scaler
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: proportional-scaler.size-pods
   # The policy runs once for each of them in the request's namespace.
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
 ---

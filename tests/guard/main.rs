@@ -4,6 +4,7 @@
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod counts;
+mod new_pods;
 mod outages;
 mod resources;
 mod scene;

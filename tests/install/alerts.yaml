@@ -294,6 +294,26 @@ tests:
       - {alertname: ProportionalResizerRestored, eval_time: 71m}
       - {alertname: ProportionalResizerRestored, eval_time: 101m, exp_alerts: *size-restored}
 
+  - name: an OOM kill fires for an hour, also if it came before the first scrape
+    interval: 1m
+    input_series:
+      - series: proportional_scaler_resizer_oom_kills_total{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="web"}
+        values: _x10 1x89 2x9
+      - series: proportional_scaler_resizer_oom_kills_total{job="proportional-scaler", namespace="ops", resizer_namespace="shop", resizer="calm"}
+        values: 0x110
+    alert_rule_test:
+      - {alertname: ProportionalResizerOOMKilled, eval_time: 9m}
+      - alertname: ProportionalResizerOOMKilled
+        eval_time: 10m
+        exp_alerts: &killed
+          - exp_labels: *resizer
+            exp_annotations:
+              summary: A container was OOM-killed at a resizer's memory limit in the last hour.
+              description: The formula of shop/web may be too low. Its events say what it did.
+              runbook_url: docs/monitoring.md#proportionalresizeroomkilled
+      - {alertname: ProportionalResizerOOMKilled, eval_time: 71m}
+      - {alertname: ProportionalResizerOOMKilled, eval_time: 101m, exp_alerts: *killed}
+
   - name: a resizer's pods that stay unavailable fire, and a slow rollout is quiet
     interval: 1m
     input_series:

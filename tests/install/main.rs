@@ -7,6 +7,7 @@ mod chart;
 mod deployers;
 mod gitops;
 mod guard;
+mod in_place;
 mod lifecycle;
 mod manifests;
 mod monitoring;

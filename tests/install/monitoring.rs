@@ -26,8 +26,9 @@ fn one_install_sizes_three_workloads_and_prometheus_shows_them() {
         spec["template"]["spec"]["containers"][0]["name"] = json!("metrics-server");
     });
     let mut values = objects(&read_source("config/example-values.yaml")).remove(0);
-    values["rbac"]["resizeWorkloads"] =
-        ["ailing", "oversized"].map(|name| json!({"namespace": "default", "name": name})).into();
+    values["rbac"]["resizeWorkloads"] = ["ailing", "oversized", "hungry"]
+        .map(|name| json!({"namespace": "default", "name": name}))
+        .into();
     let release = chart.install(&cluster, "kube-system", &values);
     let operator = release.start_operator(&["--timings=pods-grace=1s"]);
 
@@ -89,6 +90,12 @@ fn cause_trouble(cluster: &Cluster, scaled: &Workload, resized: &Workload) {
     let mut spec = resizers::spec(&oversized, json!(null));
     spec["containers"][0]["requests"]["memory"]["step"] = json!("10Gi");
     resizers::create(cluster, &oversized, spec);
+
+    let hungry = cluster.create_deployment("default", "hungry", 1);
+    let mut spec = resizers::spec(&hungry, json!(null));
+    spec["containers"][0]["limits"] = spec["containers"][0]["requests"].clone();
+    resizers::await_reason(cluster, &resizers::create(cluster, &hungry, spec), "Reconciled");
+    cluster.set_memory_use(&hungry, "main", 150);
 }
 
 /// The alerts among a release's objects.
@@ -149,6 +156,7 @@ fn assert_alerts_match_real_series(prometheus: &Prometheus, rendered: &[Value]) 
             "ScalerNotReady" | "ResizerNotReady" => &["lost"],
             "ScalerContested" | "ScalerRestored" => &["coredns"],
             "ResizerContested" | "ResizerRestored" => &["metrics-server"],
+            "ResizerOOMKilled" => &["hungry"],
             "ResizerBlocked" => &["oversized"],
             "ScalerAtMaximum" => &["nginx"],
             "ScalerPodsUnavailable" | "ScalerPinned" => &["ailing"],

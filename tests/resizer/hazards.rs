@@ -6,9 +6,12 @@ mod sizes;
 
 use std::{thread, time::Duration};
 
-use testbed::{Cluster, Kind, Workload};
+use testbed::Cluster;
 
-use crate::{BINARY, workload::PODS};
+use crate::{
+    BINARY,
+    workload::{PODS, alone},
+};
 
 /// Long enough for the operator to do what it should not.
 const A_WHILE: Duration = Duration::from_secs(2);
@@ -16,10 +19,7 @@ const A_WHILE: Duration = Duration::from_secs(2);
 #[test]
 fn no_resize_costs_a_workload_its_pods() {
     let Some(builder) = Cluster::with_pods_or_skip() else { return };
-    let cluster = &builder
-        .api_server_flag("--feature-gates=MutatingAdmissionPolicy=true")
-        .api_server_flag("--runtime-config=admissionregistration.k8s.io/v1beta1=true")
-        .start();
+    let cluster = &builder.admission_policies().start();
     cluster.install_crd(BINARY);
     cluster.resize(PODS);
     let _operator = cluster.operator(BINARY).args(&["--timings=pods-grace=3s,stall=15s"]).start();
@@ -28,10 +28,4 @@ fn no_resize_costs_a_workload_its_pods() {
             scope.spawn(move || story(cluster));
         }
     });
-}
-
-/// A workload in a namespace of the same name, which it has to itself.
-fn alone(cluster: &Cluster, kind: Kind, name: &str) -> Workload {
-    cluster.create_namespace(name);
-    Workload::new(kind, name, name)
 }

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers may panic too")]
 
 mod hazards;
+mod in_place;
 mod lifecycle;
 mod pods;
 mod reporting;

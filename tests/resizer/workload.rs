@@ -1,7 +1,7 @@
 //! Workloads with real pods, and their sizes.
 
 use serde_json::{Value, json};
-use testbed::{Cluster, Pod, Workload, eventually_eq};
+use testbed::{Cluster, Kind, Pod, Workload, eventually_eq};
 
 use crate::yaml;
 
@@ -48,4 +48,21 @@ pub(crate) fn kubectl(cluster: &Cluster, workload: &Workload, command: &str) -> 
     let command = command.replace("WORKLOAD", &format!("{:?}/{}", workload.kind, workload.name));
     let namespace = ["--namespace", &workload.namespace];
     cluster.kubectl(&namespace.into_iter().chain(command.split(' ')).collect::<Vec<_>>())
+}
+
+/// A workload in a namespace of the same name, which it has to itself.
+pub(crate) fn alone(cluster: &Cluster, kind: Kind, name: &str) -> Workload {
+    cluster.create_namespace(name);
+    Workload::new(kind, name, name)
+}
+
+pub(crate) fn set_quota(cluster: &Cluster, workload: &Workload, memory: &str) {
+    let metadata = json!({"name": "team", "namespace": workload.namespace});
+    let spec = json!({"hard": {"requests.memory": memory}});
+    let quota =
+        json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec});
+    cluster.apply(&quota.to_string());
+    let path = format!("/api/v1/namespaces/{}/resourcequotas/team", workload.namespace);
+    let in_force = || cluster.get(&path)["status"]["hard"].take();
+    eventually_eq("the quota", in_force, spec["hard"].clone());
 }

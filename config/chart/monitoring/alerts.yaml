@@ -170,6 +170,24 @@ groups:
           description: "The size of {{ $labels.resizer_namespace }}/{{ $labels.resizer }} was restored, but each of the two changes restarts pods."
           runbook_url: docs/monitoring.md#proportionalresizerrestored
 
+      # The second part is as in ProportionalScalerRestored.
+      - alert: ProportionalResizerOOMKilled
+        expr: |
+          max by (job, namespace, resizer_namespace, resizer) (
+            increase(proportional_scaler_resizer_oom_kills_total{job="proportional-scaler"}[1h]) > 0
+            or (
+              max_over_time(proportional_scaler_resizer_oom_kills_total{job="proportional-scaler"}[1h]) > 0
+              unless max_over_time(proportional_scaler_resizer_oom_kills_total{job="proportional-scaler"}[1h])
+                == last_over_time(proportional_scaler_resizer_oom_kills_total{job="proportional-scaler"}[1h] offset 1h)
+            )
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A container was OOM-killed at a resizer's memory limit in the last hour.
+          description: "The formula of {{ $labels.resizer_namespace }}/{{ $labels.resizer }} may be too low. Its events say what it did."
+          runbook_url: docs/monitoring.md#proportionalresizeroomkilled
+
       - alert: ProportionalResizerPodsUnavailable
         expr: |
           max by (job, namespace, resizer_namespace, resizer) (

@@ -27,3 +27,36 @@ name: {{ include "proportional-scaler.name" (first .) }}.{{ last . }}
 labels:
   {{- include "proportional-scaler.labels" (list (first .) dict) | nindent 2 }}
 {{- end -}}
+
+{{/* The policy in guard/NAME.yaml, and its binding. Takes root, name, the kind of its parameter, and further conditions. */}}
+{{- define "proportional-scaler.mutatingPolicy" -}}
+{{- $version := include "proportional-scaler.guardVersion" .root }}
+{{- $policy := .root.Files.Get (printf "guard/%s.yaml" .name) | fromYaml }}
+---
+apiVersion: {{ $version }}
+kind: MutatingAdmissionPolicy
+metadata:
+  {{- include "proportional-scaler.policyMetadata" (list .root .name) | nindent 2 }}
+spec:
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: {{ .kind }}}
+  matchConditions:
+    {{- concat .conditions $policy.matchConditions | toYaml | nindent 4 }}
+  {{- omit $policy "matchConditions" | toYaml | nindent 2 }}
+---
+apiVersion: {{ $version }}
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  {{- include "proportional-scaler.policyMetadata" (list .root .name) | nindent 2 }}
+spec:
+  policyName: {{ include "proportional-scaler.name" .root }}.{{ .name }}
+  # The policy runs once for each of them in the request's namespace.
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+  {{- with .root.Values.watchNamespaces }}
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+  {{- end }}
+{{- end -}}

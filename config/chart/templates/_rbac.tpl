@@ -100,12 +100,23 @@ subjects:
 {{- end }}
 {{- end -}}
 
-{{/* Takes a list of {kind, name}. Whoever can patch a workload can change its image, so each is named. */}}
+{{/* Takes a list of {kind, name, inPlace}. Whoever can patch a workload can change its image, so each is named. */}}
 {{- define "proportional-scaler.resizingRules" -}}
-# To write only sizes that can run, and to see a rollout stall. RBAC cannot limit these to one workload's.
+# To write only sizes that can run, and to see a rollout stall or an OOM kill. RBAC cannot limit these to one workload's.
 - apiGroups: [""]
   resources: [limitranges, pods]
   verbs: [list, watch]
+{{- $inPlace := false }}
+{{- range . }}{{ $inPlace = or $inPlace .inPlace }}{{ end }}
+{{- if $inPlace }}
+- apiGroups: [""]
+  resources: [pods/resize]
+  verbs: [patch]
+# For a pod in an OOM crash loop, which some kubelets cannot resize.
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+{{- end }}
 {{- range . }}
 - apiGroups: [apps]
   resources: [{{ .kind | default "Deployment" | lower }}s]

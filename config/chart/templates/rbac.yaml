@@ -23,7 +23,8 @@ metadata:
 
 {{- $resized := dict }}
 {{- range include "proportional-scaler.objects" (list . "resizers") | fromJsonArray }}
-{{- $_ := set $resized .namespace (append (get $resized .namespace | default list) .spec.targetRef) }}
+{{- $workload := merge (dict "inPlace" (eq (toString .spec.updateMode) "InPlaceOrRollout")) (.spec.targetRef | default dict) }}
+{{- $_ := set $resized .namespace (append (get $resized .namespace | default list) $workload) }}
 {{- end }}
 {{- range $index, $workload := .Values.rbac.resizeWorkloads }}
 {{- include "proportional-scaler.requireServed" (list $ (printf "rbac.resizeWorkloads[%d]" $index) .namespace) }}

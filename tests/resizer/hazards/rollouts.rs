@@ -1,12 +1,12 @@
 //! Rollouts that stall, come at a bad time, or leave pods as they are.
 
 use serde_json::json;
-use testbed::{Cluster, Kind, Node, PodState, Workload, eventually_eq, throughout_eq};
+use testbed::{Cluster, Kind, Node, PodState, eventually_eq, throughout_eq};
 
 use super::{A_WHILE, alone};
 use crate::{
     resizer::Resizer,
-    workload::{PODS, await_pods_with, kubectl, requesting, run},
+    workload::{PODS, await_pods_with, kubectl, requesting, run, set_quota},
     yaml,
 };
 
@@ -20,17 +20,6 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
     a_rollback_past_a_resize_needs_its_revision,
     pods_that_keep_their_old_size_are_explained,
 ];
-
-fn set_quota(cluster: &Cluster, workload: &Workload, memory: &str) {
-    let metadata = json!({"name": "team", "namespace": workload.namespace});
-    let spec = json!({"hard": {"requests.memory": memory}});
-    let quota =
-        json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec});
-    cluster.apply(&quota.to_string());
-    let path = format!("/api/v1/namespaces/{}/resourcequotas/team", workload.namespace);
-    let in_force = || cluster.get(&path)["status"]["hard"].take();
-    eventually_eq("the quota", in_force, spec["hard"].clone());
-}
 
 fn a_resize_that_a_quota_refuses_is_taken_back(cluster: &Cluster, kind: Kind) {
     let workload = alone(cluster, kind, &format!("quota-{kind:?}").to_lowercase());
