@@ -1,6 +1,6 @@
 # A DaemonSet whose pods each talk to every other node, with the amounts of Kubernetes' Calico
-# add-on. A resize restarts a pod on every node, so this one leaves more headroom than the default
-# and waits a week to shrink. Keep max low enough to fit your smallest node.
+# add-on. A rollout would restart a pod on every node, so they are resized in place, which needs
+# little headroom. Where the status says that they cannot be, raise headroom to 0.5.
 apiVersion: autoscaling.proportional.dev/v1
 kind: ProportionalResizer
 metadata:
@@ -14,5 +14,6 @@ spec:
     - name: calico-node
       requests:
         cpu: {base: 80m, step: 20m, nodesPerStep: 10, max: 500m}
-  headroom: 0.5
+  updateMode: InPlaceOrRollout
+  headroom: 0.1
   shrinkAfterSeconds: 604800

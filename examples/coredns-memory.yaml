@@ -30,3 +30,5 @@ spec:
           combine: Sum
           min: 170Mi
           max: 2Gi
+  updateMode: InPlaceOrRollout
+  headroom: 0.1

@@ -1,6 +1,7 @@
-# kube-state-metrics keeps the cluster's objects in memory. The memory limit is managed too, at twice
-# the request, because a limit that stays fixed would cap the request. Each min keeps a small
-# cluster's pod from being starved.
+# kube-state-metrics keeps the cluster's objects in memory. Its project withdrew these figures in
+# 2021, so take them as a start, and learn your own with `proportional-scaler fit`. The memory limit
+# is managed too, because a limit that stays fixed would cap the request. A restart leaves a gap in
+# the metrics, so the pod is resized in place.
 apiVersion: autoscaling.proportional.dev/v1
 kind: ProportionalResizer
 metadata:
@@ -16,3 +17,5 @@ spec:
         memory: {step: 2Mi, nodesPerStep: 1, min: 250Mi, max: 12Gi}
       limits:
         memory: {step: 4Mi, nodesPerStep: 1, min: 500Mi, max: 24Gi}
+  updateMode: InPlaceOrRollout
+  headroom: 0.1

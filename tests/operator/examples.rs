@@ -33,7 +33,7 @@ const RECOMMENDED: [(&str, &[u32]); 13] = [
 /// or the amounts that `plan --live` and the operator recommend for each object in the file.
 const PLANNED: [(&str, &str); 9] = [
     ("app-proxy.yaml", "[3]"),
-    ("calico-node.yaml", "[{calico-node: {requests: {cpu: 440m}}}]"),
+    ("calico-node.yaml", "[{calico-node: {requests: {cpu: 360m}}}]"),
     ("coredns-memory.yaml", "[{coredns: {requests: {memory: 70Mi}, limits: {memory: 170Mi}}}]"),
     ("coredns-pods.yaml", "[2]"),
     ("coredns-zones.yaml", "[9]"),
@@ -41,7 +41,7 @@ const PLANNED: [(&str, &str); 9] = [
     ("keda-floor.yaml", "[15]"),
     (
         "kube-state-metrics.yaml",
-        "[{kube-state-metrics: {requests: {cpu: 150m, memory: 300Mi}, limits: {memory: 600Mi}}}]",
+        "[{kube-state-metrics: {requests: {cpu: 132m, memory: 264Mi}, limits: {memory: 528Mi}}}]",
     ),
     ("metrics-server.yaml", "[{metrics-server: {requests: {cpu: 150m, memory: 300Mi}}}, 2]"),
 ];

@@ -1,5 +1,6 @@
 //! From a resizer's spec to types that can be trusted.
 
+use jiff::Timestamp;
 use scaling_core::{
     Dimension, NodeFilter, Quantity, Term,
     resize::{
@@ -38,6 +39,8 @@ pub struct Spec {
     pub inputs: Vec<Input>,
     /// How the counts become requests and limits.
     pub policy: Policy,
+    /// Why a setting does nothing, if one does. That is no reason to stop resizing.
+    pub idle_setting: Option<&'static str>,
 }
 
 impl ProportionalResizer {
@@ -84,7 +87,10 @@ impl Spec {
         };
         let pin = spec.pin.map(|spec| pin(spec, &policy.formulas, &at.child("pin")));
         policy.pin = pin.transpose()?;
-        Ok(Self { target, suspend: spec.suspend, filter, inputs, policy })
+        let has_limit = policy.managed_at(Timestamp::MIN).any(Key::is_memory_limit);
+        let idle_setting = (spec.on_oom_kill.is_some() && !has_limit)
+            .then_some("onOOMKill does nothing, as no container has a formula for limits.memory");
+        Ok(Self { target, suspend: spec.suspend, filter, inputs, policy, idle_setting })
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use proportional_scaler_api::resizer::{Spec, Status, StoredHistory};
 use scaling_core::{
     ClusterSize,
-    resize::{History, Observation, Pin, Workload},
+    resize::{History, Observation, Pin, Values, Workload},
 };
 use serde_json::{Value, json};
 
@@ -134,4 +134,21 @@ fn new_state_is_stored_beside_the_memory_and_is_recalled() {
         (&json!(1), vec!["contest".into(), "values".into()])
     );
     assert_eq!(recall(&spec, &json!({ "history": saved })), Some(history));
+}
+
+#[test]
+fn a_size_in_force_and_an_oom_factor_load_whole() {
+    let text = include_str!("../fixtures/stored-resizer-v1-in-place.json");
+    let object: Value = serde_json::from_str(text).unwrap();
+    let (spec, stored) = (Spec::parse(object["spec"].clone()).unwrap(), &object["status"]);
+    let (mut status, mut history) = (Status::read(stored), recall(&spec, stored).unwrap());
+    status.history = Some(StoredHistory::new(&spec.target, &history));
+    assert_eq!(json!(status), *stored);
+
+    let template = json!({ "server": { "limits": { "memory": "100Mi" } } });
+    let template = Workload::from(serde_json::from_value::<Values>(template).unwrap());
+    let (size, workload) =
+        (ClusterSize::new(100, 400), history.follow(&spec.policy, &template, Some(&[])));
+    assert_eq!(json!(workload.values), stored["current"]);
+    assert_eq!(json!(spec.policy.recommend(&size, &workload, noon()).needed()), stored["needed"]);
 }

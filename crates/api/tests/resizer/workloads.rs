@@ -8,6 +8,22 @@ fn workload(kind: WorkloadKind, spec: &str) -> Workload {
 }
 
 #[test]
+fn a_value_that_a_container_reads_only_at_its_start_is_known() {
+    let spec = "{template: {spec: {containers: [
+        {name: a, env: [{name: A}, {name: B, valueFrom: {resourceFieldRef: {resource: limits.memory}}},
+          {name: C, valueFrom: {resourceFieldRef: {containerName: b, resource: requests.memory}}}]},
+        {name: b, resizePolicy: [{resourceName: cpu, restartPolicy: RestartContainer},
+          {resourceName: memory, restartPolicy: NotRequired}]}]}}}";
+    let expected = [
+        Key::new("a", Field::Limits, Resource::Memory),
+        Key::new("b", Field::Requests, Resource::Memory),
+        Key::new("b", Field::Requests, Resource::Cpu),
+        Key::new("b", Field::Limits, Resource::Cpu),
+    ];
+    assert_eq!(workload(WorkloadKind::Deployment, spec).read_at_start, expected.into());
+}
+
+#[test]
 fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
     use WorkloadKind::{DaemonSet, Deployment, StatefulSet};
 

@@ -73,7 +73,7 @@ impl Machine for Resizer {
                     new_pods: &mut self.new_pods,
                     findings: &mut self.findings,
                     wake_at: &mut wake_at,
-                    remarks: Vec::new(),
+                    remarks: spec.idle_setting.map(String::from).into_iter().collect(),
                 };
                 let outcome = evaluation.run();
                 // To only recommend with no rights is normal, and an idle operator sends nothing.

@@ -1,15 +1,11 @@
 //! Which pod to resize or evict next. One request is made at a time, so that a DaemonSet of thousands
 //! takes one slot.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use http::StatusCode;
 use jiff::Timestamp;
-use scaling_core::resize::{Phase, Resize, Standing, Values};
+use scaling_core::resize::{Phase, Resize, Room, Standing, Values};
 use tokio::time::Instant;
 
 use super::survey::{Group, Survey};
@@ -35,7 +31,7 @@ pub(super) struct PodQueue {
     /// By the pod's uid.
     resized: HashMap<Arc<str>, Pause>,
     evicted: HashMap<Arc<str>, Pause>,
-    too_large: HashSet<Arc<str>>,
+    unable: HashMap<Arc<str>, Standing>,
     last_eviction: Option<Instant>,
     /// Whether the last eviction was refused, or led to a pod that was born too small.
     evictions_fail: bool,
@@ -73,6 +69,8 @@ pub(super) enum Act {
 pub(crate) enum PodFailure {
     /// The API server knows that the pod's node is too small.
     TooLarge,
+    /// No pod on that node can be resized.
+    Unsupported,
     Other(FailedRequest),
 }
 
@@ -85,7 +83,7 @@ struct Pause {
 
 impl PodQueue {
     pub(super) fn new(timings: &Timings, now: Instant) -> Self {
-        let (size, resized, evicted, too_large, last_eviction, refusal) = Default::default();
+        let (size, resized, evicted, unable, last_eviction, refusal) = Default::default();
         let evictions_fail = false;
         let writes = Writes::new(timings);
         Self {
@@ -93,7 +91,7 @@ impl PodQueue {
             since: now,
             resized,
             evicted,
-            too_large,
+            unable,
             last_eviction,
             evictions_fail,
             writes,
@@ -117,7 +115,7 @@ impl PodQueue {
             pauses.retain(|_, pause| now < pause.until + pause.length);
             pauses.shrink_to(2 * pauses.len());
         }
-        let survey = Survey::new(states, &self.size, &self.too_large);
+        let survey = Survey::new(states, &self.size, &self.unable);
         if survey.groups.iter().all(|group| group.resize().is_none()) {
             self.forget_failure();
         }
@@ -196,7 +194,13 @@ impl PodQueue {
             (_, Err(PodFailure::Other(failed))) if has_changed(&failed) => {}
             (Act::Evict(_), Err(_)) => self.evictions_fail = true,
             (Act::Resize(_), Ok(())) => self.forget_failure(),
-            (Act::Resize(_), Err(PodFailure::TooLarge)) => _ = self.too_large.insert(uid.clone()),
+            (Act::Resize(_), Err(PodFailure::TooLarge)) => {
+                self.unable.insert(uid.clone(), Standing::Lacks(Room::TooSmall));
+            }
+            (Act::Resize(resize), Err(PodFailure::Unsupported)) => {
+                let standing = if resize.raises { Standing::Outgrown } else { Standing::Larger };
+                self.unable.insert(uid.clone(), standing);
+            }
             (Act::Resize(_), Err(PodFailure::Other(failed))) => {
                 let is_refused = failed.failure.is_refusal() && !failed.failure.lacks_rbac_rule();
                 self.refusal = is_refused.then(|| failed.failure.to_string());

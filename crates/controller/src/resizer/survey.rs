@@ -1,9 +1,12 @@
 //! A target's pods, compared with the size in force.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use proportional_scaler_api::resizer::PodCounts;
-use scaling_core::resize::{Pod, Progress, Resize, Room, Standing, Values};
+use scaling_core::resize::{Pod, Progress, Resize, Standing, Values};
 
 use crate::{
     observe::{Members, PodStates},
@@ -33,23 +36,30 @@ impl Group {
 }
 
 impl Survey {
-    /// `too_large` has the uids of the pods for which the API server has spoken in the kubelet's place.
-    pub(super) fn new(states: &PodStates, size: &Values, too_large: &HashSet<Arc<str>>) -> Self {
+    /// `unable` has, by uid, the pods for which the API server has answered in the kubelet's place.
+    pub(super) fn new(
+        states: &PodStates,
+        size: &Values,
+        unable: &HashMap<Arc<str>, Standing>,
+    ) -> Self {
         let mut groups = Vec::new();
         for (pod, members) in &states.groups {
             let standing = pod.standing(size);
-            let group = |standing, members| Group { pod: pod.clone(), standing, members };
-            if too_large.is_empty() || !matches!(standing, Standing::Needs(_)) {
-                groups.push(group(standing, members.clone()));
+            if unable.is_empty() || !matches!(standing, Standing::Needs(_)) {
+                groups.push(Group { pod: pod.clone(), standing, members: members.clone() });
                 continue;
             }
-            let (refused, others): (Members, Members) = Members::clone(members)
-                .into_iter()
-                .partition(|(_, it)| too_large.contains(&it.uid));
-            groups.push(group(Standing::Lacks(Room::TooSmall), Arc::new(refused)));
-            groups.push(group(standing, Arc::new(others)));
+            let mut apart = BTreeMap::<_, Members>::new();
+            for (name, member) in members.iter() {
+                let standing = unable.get(&member.uid).unwrap_or(&standing);
+                apart.entry(standing).or_default().insert(name.clone(), member.clone());
+            }
+            groups.extend(apart.into_iter().map(|(standing, members)| Group {
+                pod: pod.clone(),
+                standing: standing.clone(),
+                members: Arc::new(members),
+            }));
         }
-        groups.retain(|group| !group.members.is_empty());
         Self { groups }
     }
 

@@ -39,6 +39,10 @@ impl History {
         }
         if let Some(sizing) = &mut self.sizing {
             sizing.keep_to(|key| policy.names(&key.container));
+            if is_new {
+                // While the resizer was not at work, any edit of the template has won.
+                sizing.follow(template, |_| false);
+            }
             sizing.follow(template, |key| policy.manages(key));
             for pod in in_place.filter(|_| is_new).unwrap_or_default() {
                 sizing.raise_to(&pod.values().only(|key| policy.manages(key)), template);
@@ -92,7 +96,9 @@ impl History {
         else {
             return Verdict::Uncounted;
         };
-        if *limit < before.needed {
+        if self.setback.as_ref().is_some_and(|setback| !setback.was_in_place) {
+            return Verdict::TakenBack;
+        } else if *limit < before.needed {
             self.hurry(key);
             return Verdict::BelowNeeded(before.needed);
         } else if before.is_pinned {
@@ -101,6 +107,8 @@ impl History {
             return Verdict::Reported;
         }
 
+        // In place, another try costs no pod.
+        self.setback = None;
         let request = key.counterpart();
         let is_equal = workload.effective(&request) == workload.effective(key);
         for key in is_equal.then_some(&request).into_iter().chain([key]) {

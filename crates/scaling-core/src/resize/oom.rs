@@ -6,30 +6,14 @@ use std::fmt::{self, Display, Formatter};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Key, PerValue, Policy, Values, amounts::Amounts};
+use super::{Factor, Key, PerValue, Policy, Values, amounts::Amounts};
 use crate::{ClusterSize, Quantity};
 
-/// What a limit is raised to, in percent of the one that was killed.
-const RAISE: u64 = 150;
+/// What the limit that was killed is raised by.
+const RAISE: Factor = Factor::from_percent(150);
 /// With much headroom, the killed limit would still be within the range that is left alone. So *needed*
-/// goes to at least this percentage of it.
-const RAISE_OF_NEEDED: u64 = 120;
-const MILLION: u32 = 1_000_000;
-
-/// What to do about an OOM kill, besides reporting it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum OnOomKill {
-    /// Raise the limit.
-    #[default]
-    Raise,
-    /// Nothing.
-    Report,
-}
-
-/// What a formula's amounts are multiplied by, from 1 to 4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(from = "u32")]
-pub struct Factor(u32);
+/// passes it by at least this.
+const RAISE_OF_NEEDED: Factor = Factor::from_percent(120);
 
 /// What an OOM kill has led to. It displays as the end of a sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +24,8 @@ pub enum Verdict {
     BelowNeeded(Quantity),
     /// A bound, or the highest factor, allows no more.
     Bounded,
+    /// The last resize was taken back, and the next has to wait.
+    TakenBack,
     /// A pin sets the limit.
     Pinned,
     /// The spec asks for no more than a report.
@@ -69,35 +55,6 @@ struct Learnt {
     of: String,
 }
 
-impl Factor {
-    const ONE: Self = Self(MILLION);
-    const HIGHEST: Self = Self(4 * MILLION);
-
-    /// Rounded up to whole mebibytes.
-    pub(super) fn apply(self, amount: Quantity) -> Quantity {
-        in_mebibytes(amount.times(self.0.into()).nanos / u128::from(MILLION))
-    }
-
-    /// Rounded down, so that [`Self::apply`] turns `from` into exactly `to`.
-    fn between(from: Quantity, to: Quantity) -> Self {
-        let millionths = to.times(MILLION.into()).nanos.checked_div(from.nanos);
-        millionths.and_then(|it| u32::try_from(it).ok()).map_or(Self::HIGHEST, Self::from)
-    }
-}
-
-/// From millionths.
-impl From<u32> for Factor {
-    fn from(millionths: u32) -> Self {
-        Self(millionths).clamp(Self::ONE, Self::HIGHEST)
-    }
-}
-
-impl Display for Factor {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", (f64::from(self.0) / 1e4).round() / 100.0)
-    }
-}
-
 impl Display for Verdict {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -111,6 +68,9 @@ impl Display for Verdict {
                  reached; raise the formula or its max",
                 Factor::HIGHEST
             ),
+            Self::TakenBack => {
+                f.write_str("the limit cannot rise yet, as the last resize was taken back")
+            }
             Self::Pinned => f.write_str("spec.pin sets that limit; raise it there"),
             Self::Reported => f.write_str("onOOMKill is Report, so raise the formula yourself"),
             Self::Uncounted => f.write_str("the limit is not raised until the cluster is counted"),
@@ -148,8 +108,7 @@ impl Kills {
     ) {
         let Some(formula) = policy.formulas.get(key) else { return };
         let plain = Amounts::at_least_min(formula, key.resource, size, policy.headroom);
-        let [to, needed] =
-            [RAISE, RAISE_OF_NEEDED].map(|it| in_mebibytes(too_low.times(it).nanos / 100));
+        let [to, needed] = [RAISE, RAISE_OF_NEEDED].map(|it| it.apply(too_low));
         let factor = (Factor::between(plain.recommended, to))
             .max(Factor::between(plain.needed, needed))
             .max(self.factors.get(key).map_or(Factor::ONE, |learnt| learnt.millionths));
@@ -164,8 +123,4 @@ impl Learnt {
     fn is_of(&self, key: &Key, policy: &Policy) -> bool {
         policy.formulas.get(key).is_some_and(|formula| formula.slope() == self.of)
     }
-}
-
-fn in_mebibytes(nanos: u128) -> Quantity {
-    Quantity { nanos }.next_multiple_of(Quantity::MEBI)
 }

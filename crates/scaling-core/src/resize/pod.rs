@@ -1,6 +1,6 @@
 //! Where one pod stands against the size in force, and so what is to be done with it.
 
-use std::collections::BTreeSet;
+use std::{cmp::Ordering, collections::BTreeSet};
 
 use super::{Field, Key, Values, Workload, qos::Qos};
 
@@ -46,6 +46,8 @@ pub enum Kubelet {
     Busy,
     /// The node has no room.
     Lacks(Room),
+    /// It will not lower a value, as under the static CPU policy.
+    Unwilling,
     /// These higher memory limits stay, as the containers use more than the spec allows.
     InUse(Values),
 }
@@ -60,7 +62,7 @@ pub enum Room {
 }
 
 /// How a pod compares with the size in force.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     /// It has that size.
     Sized,
@@ -84,12 +86,14 @@ pub enum Standing {
 }
 
 /// A change that Kubernetes allows on a running pod.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Resize {
     /// The values that change, and no others.
     pub values: Values,
     /// Whether any is lowered.
     pub lowers: bool,
+    /// Whether any is raised.
+    pub raises: bool,
 }
 
 impl Pod {
@@ -134,7 +138,7 @@ impl Pod {
             (_, Kubelet::Lacks(room)) => Standing::Lacks(*room),
             (_, Kubelet::InUse(limits)) => Standing::InUse(limits.clone()),
             _ if wanted.iter().any(is_short) => Standing::Outgrown,
-            _ if wanted.is_empty() => Standing::Sized,
+            (_, Kubelet::Done) if wanted.is_empty() => Standing::Sized,
             _ => Standing::Larger,
         }
     }
@@ -152,8 +156,12 @@ impl Pod {
         if self.qos(&values) != self.qos(&Values::default()) {
             return Resize::default();
         }
-        let lowers = values.iter().any(|(key, amount)| Some(amount) < self.values.get(key));
-        Resize { values, lowers }
+        let changes = || values.iter().map(|(key, amount)| Some(amount).cmp(&self.values.get(key)));
+        Resize {
+            lowers: changes().any(Ordering::is_lt),
+            raises: changes().any(Ordering::is_gt),
+            values,
+        }
     }
 
     fn qos(&self, changes: &Values) -> Option<Qos> {

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Field, Formula, Key, OnOomKill, PerValue, Values, Workload};
+use super::{Field, Formula, Key, PerValue, Values, Workload};
 use crate::{Dimension, InvalidValue};
 
 const MAX_HEADROOM: f64 = 4.0;
@@ -36,6 +36,16 @@ pub enum UpdateMode {
     Rollout,
     /// While they run, where that is possible.
     InPlaceOrRollout,
+}
+
+/// What to do about an OOM kill, besides reporting it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnOomKill {
+    /// Raise the limit.
+    #[default]
+    Raise,
+    /// Nothing.
+    Report,
 }
 
 /// Amounts to set at once and keep, whatever the cluster's size.

@@ -5,6 +5,8 @@ mod bounds;
 mod doubt;
 mod going_back;
 mod growing;
+mod in_place;
+mod oom;
 mod other_writers;
 mod pin;
 mod runnable;

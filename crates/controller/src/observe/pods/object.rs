@@ -173,7 +173,9 @@ impl PodObject {
         };
         let differing = running.only(|key| spec.contains_key(key) && spec[key] != running[key]);
         let in_use = differing.only(|key| key.is_memory_limit() && differing[key] > spec[key]);
+        let grows = differing.iter().any(|(key, amount)| *amount < spec[key]);
         match (current("PodResizePending"), current("PodResizeInProgress")) {
+            (Some(_), _) if !grows && !differing.is_empty() => Kubelet::Unwilling,
             (Some("Infeasible"), _) => Kubelet::Lacks(Room::TooSmall),
             (Some(_), _) => Kubelet::Lacks(Room::Taken),
             (None, Some("Error")) if !in_use.is_empty() => Kubelet::InUse(in_use),

@@ -64,6 +64,7 @@ fn what_a_kubelet_says_of_an_earlier_spec_does_not_count() {
         ("", "", 2, "40Mi", Kubelet::Done),
         ("", "", 2, "30Mi", Kubelet::Busy),
         ("PodResizePending", "Infeasible", 2, "30Mi", Kubelet::Lacks(Room::TooSmall)),
+        ("PodResizePending", "Infeasible", 2, "50Mi", Kubelet::Unwilling),
         ("PodResizePending", "Deferred", 2, "30Mi", Kubelet::Lacks(Room::Taken)),
         ("PodResizePending", "Infeasible", 1, "30Mi", Kubelet::Busy),
         ("PodResizeInProgress", "Error", 2, "50Mi", Kubelet::InUse(limits("50Mi"))),

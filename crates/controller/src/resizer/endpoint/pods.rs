@@ -99,6 +99,12 @@ fn explain(pod: &str, error: kube::Error) -> PodFailure {
     let (pod, resource) = (format!("pod {pod}"), ApiResource::erase::<v1::Pod>(&()));
     let mut failed =
         FailedRequest::new("resize", &pod, (&resource, Some("resize"), "patch"), error.into());
+    if ["without support for resize", "windows pods cannot"]
+        .iter()
+        .any(|it| failed.failure.says(it))
+    {
+        return PodFailure::Unsupported;
+    }
     if failed.failure.is_refusal() && !failed.failure.lacks_rbac_rule() {
         let message = format!("{pod} keeps its size, as the resize is refused: {}", failed.failure);
         failed.ready = Ready::new(Readiness::ResizeBlocked, message);

@@ -34,6 +34,8 @@ pub(super) struct Fleet {
     pub(super) skips_policy: bool,
     /// The codes that the next resizes get.
     pub(super) failing_resizes: Vec<u16>,
+    /// What the API server says of each resize, in the kubelet's place.
+    pub(super) verdict: Option<fn() -> PodFailure>,
     /// Each request that has changed a pod.
     pub(super) log: Vec<Done>,
     pub(super) births: u64,
@@ -112,7 +114,9 @@ impl Fleet {
             }
             Act::Resize(resize) => {
                 let (from, to) = (self.pods[index].spec, mebibytes(resize.values[&limit(0).0]));
-                if let Some(code) = self.failing_resizes.pop() {
+                if let Some(verdict) = self.verdict {
+                    return Err(verdict());
+                } else if let Some(code) = self.failing_resizes.pop() {
                     return refuse(code);
                 } else if to > from && self.quota.is_some_and(|quota| to > quota) {
                     return refuse(403);

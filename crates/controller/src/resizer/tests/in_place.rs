@@ -10,7 +10,7 @@ use super::{
     world::World,
 };
 use crate::{
-    resizer::{news::News, rights::Right},
+    resizer::{news::News, pod_queue::PodFailure, rights::Right},
     target::Guard,
 };
 
@@ -123,7 +123,8 @@ fn while_it_is_suspended_new_pods_keep_its_size_until_the_template_changes() {
     world.grow().after(0, |world| world.edit(&json!({ "suspend": true })));
     world.after(0, World::crash).expect_text("1035Mi");
     assert_eq!(world.size_at_birth(), 1035);
-    assert_eq!(world.after(0, |world| world.set_memory(600)).size_at_birth(), 600);
+    assert_eq!(world.after(0, |world| world.set_memory(900)).size_at_birth(), 900);
+    world.after(0, |world| world.edit(&json!({}))).expect(900, [900; 3], "Reconciled");
 }
 
 #[test]
@@ -153,6 +154,19 @@ fn growth_that_finds_no_room_becomes_a_rollout() {
         world.grow().wait(wait - 1).expect(535, [535; 3], "Reconciled");
         assert_eq!(world.wait(3).expect(1035, [1035; 3], "Reconciled").restarts(), PODS);
     }
+}
+
+#[test]
+fn where_the_api_server_knows_that_a_node_cannot_resize_only_growth_is_a_rollout() {
+    for verdict in [|| PodFailure::TooLarge, || PodFailure::Unsupported] {
+        let mut world = start(json!({}));
+        world.fleet().verdict = Some(verdict);
+        world.grow().wait(2).expect(1035, [1035; 3], "Reconciled");
+    }
+    let mut world = start(json!({}));
+    world.fleet().verdict = Some(|| PodFailure::Unsupported);
+    world.after(2 * DAY, |world| world.set_nodes(20)).expect(535, [535; 3], "Reconciled");
+    assert_eq!(world.size_at_birth(), 135);
 }
 
 #[test]
@@ -265,6 +279,13 @@ fn a_kill_from_before_the_resizer_does_not_count_and_one_during_a_failover_does(
     world.crash();
     let now = world.now;
     world.after(MINUTE, |world| world.fleet().crash_again(now)).expect(535, [803; 3], "Reconciled");
+}
+
+#[test]
+fn a_setting_for_kills_says_so_if_no_memory_limit_is_managed() {
+    let mut world = World::new();
+    world.after(0, |world| world.edit(&json!({ "onOOMKill": "Raise" })));
+    world.expect_text("onOOMKill does nothing");
 }
 
 #[test]
