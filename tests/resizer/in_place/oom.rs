@@ -10,16 +10,24 @@ use crate::{
 };
 
 pub(super) const STORIES: &[fn(&Cluster)] = &[
-    |cluster| a_crash_loop_ends_with_no_help(cluster, "InPlaceOrRollout", "hungry-in-place"),
-    |cluster| a_crash_loop_ends_with_no_help(cluster, "Rollout", "hungry"),
+    |cluster| {
+        a_crash_loop_ends_with_no_help(
+            cluster,
+            Kind::Deployment,
+            "InPlaceOrRollout",
+            "hungry-in-place",
+        )
+    },
+    |cluster| a_crash_loop_ends_with_no_help(cluster, Kind::Deployment, "Rollout", "hungry"),
+    |cluster| a_crash_loop_ends_with_no_help(cluster, Kind::StatefulSet, "Rollout", "ordered"),
     with_report_the_kills_are_only_reported,
 ];
 
 const SIZE: &str = "{requests: {memory: 20Mi}, limits: {memory: 40Mi}}";
 const FORMULA: &str = "containers: [{name: main, limits: {memory: {base: 40Mi}}}]";
 
-fn a_crash_loop_ends_with_no_help(cluster: &Cluster, mode: &str, name: &str) {
-    let workload = run(cluster, alone(cluster, Kind::Deployment, name), with_resources(SIZE));
+fn a_crash_loop_ends_with_no_help(cluster: &Cluster, kind: Kind, mode: &str, name: &str) {
+    let workload = run(cluster, alone(cluster, kind, name), with_resources(SIZE));
     let fields = format!("{FORMULA}\nupdateMode: {mode}\nshrinkAfterSeconds: 0");
     let resizer = Resizer::create(cluster, &workload, 0, &fields);
     resizer.await_condition("Ready", "Reconciled", "");

@@ -10,7 +10,7 @@ use super::{
     guard::Floors,
     new_pods::NewPodSize,
     news::{Change, News},
-    pod_queue::{Act, PodRequest},
+    pod_queue::Act,
     rights::Rights,
     surroundings::Subject,
     target::{Reply, Request, Target},
@@ -112,16 +112,11 @@ impl Machine for Resizer {
     }
 
     fn handle(&mut self, reply: Reply, subject: &Subject, now: Now) -> Option<News> {
-        match (&reply, &mut self.reports.memory.current) {
-            (Reply::Write(change, Err(failed)), Some(history))
-                if failed.failure.is_inconclusive() =>
-            {
-                history.note_unanswered(&change.write);
-            }
-            (Reply::Pod(PodRequest { act: Act::Evict(youngest), .. }, Ok(_)), Some(history)) => {
-                history.note_eviction(*youngest);
-            }
-            _ => {}
+        if let (Reply::Write(change, Err(failed)), Some(history)) =
+            (&reply, &mut self.reports.memory.current)
+            && failed.failure.is_inconclusive()
+        {
+            history.note_unanswered(&change.write);
         }
         let mut news = self.target.as_mut()?.handle(reply, now.instant)?;
         if let News::Resized(change) = &mut news {

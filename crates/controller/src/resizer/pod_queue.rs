@@ -33,6 +33,8 @@ pub(super) struct PodQueue {
     evicted: HashMap<Arc<str>, Pause>,
     unable: HashMap<Arc<str>, Standing>,
     last_eviction: Option<Instant>,
+    /// When the youngest pod at the first eviction was created. Any younger one is a replacement.
+    evicts_up_to: Option<Timestamp>,
     /// Whether the last eviction was refused, or led to a pod that was born too small.
     evictions_fail: bool,
     writes: Writes<()>,
@@ -47,8 +49,6 @@ pub(super) struct Leave {
     pub(super) may_lower: bool,
     /// Whether a replacement would be born with the size.
     pub(super) may_evict: bool,
-    /// A pod that was created after this replaces one that we evicted.
-    pub(super) evicts_up_to: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ struct Pause {
 impl PodQueue {
     pub(super) fn new(timings: &Timings, now: Instant) -> Self {
         let (size, resized, evicted, unable, last_eviction, refusal) = Default::default();
-        let evictions_fail = false;
+        let (evicts_up_to, evictions_fail) = (None, false);
         let writes = Writes::new(timings);
         Self {
             size,
@@ -93,6 +93,7 @@ impl PodQueue {
             evicted,
             unable,
             last_eviction,
+            evicts_up_to,
             evictions_fail,
             writes,
             refusal,
@@ -148,7 +149,7 @@ impl PodQueue {
         now: Instant,
         wake_at: &mut WakeAt,
     ) -> Option<PodRequest> {
-        let is_useless = self.is_eviction_useless(survey, leave);
+        let is_useless = self.is_eviction_useless(survey);
         self.evictions_fail |= is_useless;
         let eviction = (leave.may_evict && !leave.is_one_first && !is_useless)
             .then(|| self.next_eviction(survey, now, wake_at));
@@ -188,9 +189,11 @@ impl PodQueue {
         let length = pauses.get(uid).map_or(FIRST_PAUSE, |it| (2 * it.length).min(LONGEST_PAUSE));
         pauses.insert(uid.clone(), Pause { until: now + length, length, has_succeeded });
         match (act, reply) {
-            (Act::Evict(_), Ok(())) => {
-                (self.last_eviction, self.evictions_fail) = (Some(now), false)
+            (Act::Evict(youngest), Ok(())) => {
+                (self.last_eviction, self.evictions_fail) = (Some(now), false);
+                self.evicts_up_to.get_or_insert(*youngest);
             }
+
             (_, Err(PodFailure::Other(failed))) if has_changed(&failed) => {}
             (Act::Evict(_), Err(_)) => self.evictions_fail = true,
             (Act::Resize(_), Ok(())) => self.forget_failure(),
@@ -210,8 +213,8 @@ impl PodQueue {
     }
 
     /// Whether a replacement was born too small, as the next one would be.
-    fn is_eviction_useless(&self, survey: &Survey, leave: &Leave) -> bool {
-        leave.evicts_up_to.is_some_and(|up_to| crashing(survey).any(|(_, it)| it.created > up_to))
+    fn is_eviction_useless(&self, survey: &Survey) -> bool {
+        self.evicts_up_to.is_some_and(|up_to| crashing(survey).any(|(_, it)| it.created > up_to))
     }
 
     fn next_eviction(

@@ -124,17 +124,6 @@ impl History {
         }
     }
 
-    /// When the youngest pod that may be evicted for this size was created, once one has been. A younger
-    /// one is a replacement that was born too small, as the next would be.
-    pub fn evicts_up_to(&self) -> Option<Timestamp> {
-        self.sizing.as_ref()?.evicting_up_to
-    }
-
-    /// `youngest` is when the latest of the workload's pods was created.
-    pub fn note_eviction(&mut self, youngest: Timestamp) {
-        self.sizing.iter_mut().for_each(|sizing| _ = sizing.evicting_up_to.get_or_insert(youngest));
-    }
-
     /// If the value is too low, it is raised without a wait.
     fn hurry(&mut self, key: &Key) {
         if let Some(seen) = self.memory.values.get_mut(key) {

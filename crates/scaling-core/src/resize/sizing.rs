@@ -27,10 +27,6 @@ pub(super) struct Sizing {
     /// When a shrink was last taken back, as a pod used more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) in_use_at: Option<Timestamp>,
-    /// When the pod was created that was the youngest at our first eviction for this size. It is on
-    /// the API server's clock.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) evicting_up_to: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

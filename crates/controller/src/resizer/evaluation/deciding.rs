@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use proportional_scaler_api::resizer::WorkloadKind;
 use scaling_core::resize::{
     Count, Decision, History, Kill, Observation, Progress, Room, Standing, Workload, Write,
 };
@@ -32,6 +33,8 @@ struct Scene<'a> {
     rollout: Option<&'a Rollout<'a>>,
     survey: Option<&'a Survey>,
     is_in_place: bool,
+    /// Whether the workload's controller has seen this template.
+    is_observed: bool,
     /// Whether a status would lack figures that are about to come.
     is_early: bool,
     outage: Option<Ready>,
@@ -96,8 +99,18 @@ impl Evaluation<'_> {
         let is_early =
             count == Count::Pending || may_pass && unseen.is_some_and(Stale::is_first_list);
         let (rollout, survey) = (rollout.as_ref(), survey.as_ref());
-        let scene =
-            Scene { template, stated, workload, rollout, survey, is_in_place, is_early, outage };
+        let is_observed = observation.pods.is_some();
+        let scene = Scene {
+            template,
+            stated,
+            workload,
+            rollout,
+            survey,
+            is_in_place,
+            is_observed,
+            is_early,
+            outage,
+        };
         let outcome = self.act(&decision, scene);
 
         self.wake_at.by_steady(decision.wake_at());
@@ -161,9 +174,8 @@ impl Evaluation<'_> {
             }
         }
 
+        let next_pod = self.next_pod(decision, &scene);
         let survey = scene.survey.filter(|_| scene.is_in_place);
-        let next_pod = survey.filter(|_| decision.write().is_none());
-        let next_pod = next_pod.and_then(|survey| self.next_pod(survey, decision, scene.template));
         self.remarks.extend(survey.into_iter().flat_map(messages::pods_behind));
         let ready = (scene.outage.or(failure))
             .or_else(|| decision.blocked().map(messages::blocked))
@@ -188,27 +200,26 @@ impl Evaluation<'_> {
         }
     }
 
-    fn next_pod(
-        &mut self,
-        survey: &Survey,
-        decision: &Decision<'_>,
-        template: &Template,
-    ) -> Option<Request> {
+    fn next_pod(&mut self, decision: &Decision<'_>, scene: &Scene<'_>) -> Option<Request> {
+        let survey = scene.survey.filter(|_| decision.write().is_none())?;
         let is_late = self.new_pods.is_late_until(self.now.instant);
         self.wake_at.by(is_late);
+        // A StatefulSet's rollout waits for ever for a pod that is not ready, although it would mend it.
+        let is_stuck = self.spec.target.kind == WorkloadKind::StatefulSet
+            && scene.is_observed
+            && scene.stated.strategy.holdback.is_none();
         let leave = Leave {
             is_one_first: decision.resizes_one_pod_first(),
-            may_resize: !decision.leaves_pods_to_the_rollout(),
+            may_resize: scene.is_in_place && !decision.leaves_pods_to_the_rollout(),
             may_lower: decision.may_lower_pods(),
-            may_evict: is_late.is_none(),
-            evicts_up_to: decision.history().evicts_up_to(),
+            may_evict: (scene.is_in_place || is_stuck) && is_late.is_none(),
         };
         let pod = self.target.pods.next(survey, &leave, self.now.instant, self.wake_at)?;
         let (patch, news) = match &pod.act {
             Act::Resize(resize) => {
                 let (pod, values) = (pod.name.clone(), self.spec.policy.list(&resize.values));
                 let news = (!decision.is_under_way()).then_some(News::Corrected { pod, values });
-                (template.patch_of_a_pod(&resize.values, &[]), news)
+                (scene.template.patch_of_a_pod(&resize.values, &[]), news)
             }
             Act::Evict(_) => (Default::default(), Some(News::Evicted { pod: pod.name.clone() })),
         };

@@ -232,9 +232,10 @@ fn an_oom_loop_ends_with_no_help_in_either_mode_and_no_shrink_brings_it_back() {
             |from, to| format!("{from}Mi: the formula is too low, so the limit goes to {to}Mi");
         assert_eq!(kills, [raise(535, 803), raise(803, 1205)]);
 
-        let spec = json!({ "updateMode": mode });
+        let (spec, news) = (json!({ "updateMode": mode }), world.news.len());
         world.after(0, |world| world.edit(&json!({ "suspend": true }))).after(0, World::crash);
         world.after(3 * DAY, |world| world.edit(&spec)).expect(template, [1205; 3], "Reconciled");
+        assert_eq!(world.news.len(), news, "{:?}", world.news);
     }
 }
 

@@ -303,7 +303,7 @@ impl World {
             is_applied: failure.is_none_or(|(_, is_applied)| is_applied),
             was_stale: !self.facts.stale.is_empty(),
         };
-        if sent.is_applied {
+        if sent.is_applied && (self.fleet.is_none() || is_only_annotated || sent.to != sent.from) {
             self.set_memory((self.admission)(sent.to));
         }
         self.sent.push(sent);
