@@ -310,20 +310,28 @@ fn an_old_cpvpa_caps_only_the_amount_by_nodes() {
 }
 
 #[test]
-fn a_cpvpa_that_resizes_in_place_is_told_of_the_restarts() {
+fn a_cpvpa_that_resizes_in_place_becomes_a_resizer_that_does() {
     let with = |tag, flag: &str| {
         let flags =
             format!(r#""{flag}","--resize-fallback-grace-period=1m","--target=statefulset"#);
         cpvpa_at(tag, json!({"base": 1})).replace(r#""--target=DaemonSet"#, &flags)
     };
-    for (mode, restarts) in [("InPlace", true), ("InPlaceOrRecreate", true), ("Recreate", false)] {
+    for (mode, in_place) in [("InPlace", true), ("InPlaceOrRecreate", true), ("Recreate", false)] {
         let (resizers, said) = import(ARGS, &with("v0.9.0", &format!("--resize-mode={mode}")));
         assert_eq!(resizers[0]["spec"]["targetRef"]["kind"], "StatefulSet");
-        assert_eq!(said.contains("each resize restarts every pod"), restarts, "{said}");
+        assert_eq!(
+            resizers[0]["spec"]["updateMode"],
+            json!(in_place.then_some("InPlaceOrRollout"))
+        );
+        for advice in [", inPlace: true}", "admission policies are installed"] {
+            assert_eq!(said.contains(advice), in_place, "{said}");
+        }
         for untruth in ["is not a flag", "less often", "refuses a StatefulSet"] {
             assert!(!said.contains(untruth), "{said}");
         }
     }
+    let mixed = ["--resize-mode=InPlace", "--v=1"].map(|flag| with("v0.9.0", flag)).join("\n");
+    assert_refused(&format!("import {ARGS}"), &mixed, "a resizer has one updateMode");
     assert_contains(&import(ARGS, &with("v0.8.9", "--v=1")).1, "refuses a StatefulSet");
     assert_refused(
         &format!("import {ARGS}"),

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use anyhow::ensure;
+
 use super::{
     advice::{
         checks,
@@ -123,8 +125,9 @@ impl Conversion<'_> {
 
         let (mut stops, mut sizes) = (Stops::new(), Sizes::new(self.inputs.cluster.as_ref()));
         for (target, group) in by_target {
+            let is_in_place = group[0].setup.is_in_place;
             let added = merged_formulas(&group).and_then(|formulas| {
-                self.documents.add_resizer(&group[0].origin, target, &formulas)
+                self.documents.add_resizer(&group[0].origin, target, &formulas, is_in_place)
             });
             let resizer = match added {
                 Ok(resizer) => resizer,
@@ -134,7 +137,7 @@ impl Conversion<'_> {
                 }
             };
             checks::result(&group[0].origin, &resizer, self.inputs);
-            self.grants.add(target, &resizer);
+            self.grants.add(target, &resizer, is_in_place);
             for Found { origin, setup, stop } in group {
                 let workload = checks::target(origin, target, stop, self.inputs);
                 workload.iter().for_each(|workload| checks::containers(origin, setup, workload));
@@ -155,6 +158,13 @@ impl Conversion<'_> {
 fn merged_formulas(group: &[&Found<sizing::Setup>]) -> anyhow::Result<Formulas> {
     let mut merged = BTreeMap::<_, (&Origin, &sizing::Formula)>::new();
     for Found { origin, setup, .. } in group {
+        ensure!(
+            setup.is_in_place == group[0].setup.is_in_place,
+            "{origin}: of this and {}, only one resizes {} in place, and a resizer has one \
+             updateMode; import one of the two, and add the other's containers to it",
+            group[0].origin.subject,
+            setup.target,
+        );
         let shared = setup.formulas.iter().filter_map(|(key, formula)| {
             let &(first, theirs) = merged.get(key)?;
             Some((first, key, theirs == formula))

@@ -56,8 +56,9 @@ impl Documents {
         origin: &Origin,
         target: &Target,
         formulas: &Formulas,
+        is_in_place: bool,
     ) -> anyhow::Result<Autoscaler> {
-        resizer_spec(target, formulas, self.suspend)
+        resizer_spec(target, formulas, is_in_place, self.suspend)
             .and_then(|spec| self.add(origin, target, ProportionalResizer::new("", spec)))
             .with_context(|| format!("{origin}: no valid resizer for {target}"))
     }
@@ -165,6 +166,7 @@ fn scaler_spec(target: &Target, setup: &Setup, suspend: bool) -> scaler::Proport
 fn resizer_spec(
     target: &Target,
     formulas: &Formulas,
+    is_in_place: bool,
     suspend: bool,
 ) -> anyhow::Result<resizer::ProportionalResizerSpec> {
     let mut containers = BTreeMap::new();
@@ -193,7 +195,7 @@ fn resizer_spec(
     };
     let (kind, name) = (serde_json::from_value(target.kind.into())?, target.name.clone());
     Ok(resizer::ProportionalResizerSpec {
-        update_mode: None,
+        update_mode: is_in_place.then_some(resizer::UpdateMode::InPlaceOrRollout),
         on_oom_kill: None,
         target_ref: resizer::TargetRef { api_version: None, kind, name },
         suspend,

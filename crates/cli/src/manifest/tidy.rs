@@ -7,7 +7,7 @@ use serde_saphyr::{FlowMap, FlowSeq};
 use super::{envelope, node::number};
 
 /// The keys that the manual puts first, in its order. The others follow by the alphabet.
-const LEADING_KEYS: [&str; 20] = [
+const LEADING_KEYS: [&str; 21] = [
     "apiVersion",
     "kind",
     "metadata",
@@ -15,6 +15,7 @@ const LEADING_KEYS: [&str; 20] = [
     "scaleTargetRef",
     "targetRef",
     "suspend",
+    "updateMode",
     "nodes",
     "inputs",
     "selector",

@@ -12,11 +12,13 @@ pub(crate) struct Grants {
 }
 
 impl Grants {
-    pub(crate) fn add(&mut self, target: &Target, resizer: &Autoscaler) {
+    pub(crate) fn add(&mut self, target: &Target, resizer: &Autoscaler, is_in_place: bool) {
         let Target { namespace, kind, name } = target;
         let namespace = namespace.as_deref().unwrap_or("NAMESPACE");
-        self.workloads
-            .push(format!("    - {{namespace: {namespace}, kind: {kind}, name: {name}}}"));
+        let in_place = if is_in_place { ", inPlace: true" } else { "" };
+        self.workloads.push(format!(
+            "    - {{namespace: {namespace}, kind: {kind}, name: {name}{in_place}}}"
+        ));
         self.counts_pods |= !resizer.spec.inputs().is_empty();
     }
 

@@ -50,6 +50,13 @@ impl<'a> Sizes<'a> {
         workload: Option<&Value>,
         is_rollout: bool,
     ) -> Kept {
+        if setup.is_in_place {
+            origin.warn(
+                "its pods' size is not in their template; `plan --live` shows whether the resizer \
+                 would change it",
+            );
+            return Kept::default();
+        }
         if let (None, Some(tolerance)) = (self.cluster, &setup.tolerance) {
             origin.warn(format_args!(
                 "{tolerance} can leave a value below its formula, and the resizer raises such a \

@@ -147,7 +147,7 @@ pub(crate) fn translate(flags: &Flags, config: &Value, origin: &Origin) -> anyho
     let tolerance = ["threshold", "acceptance-offset"]
         .into_iter()
         .find_map(|flag| Some(format!("--{flag}={}", is_set(flag)?)));
-    Ok(Setup { target, formulas, tolerance })
+    Ok(Setup { target, formulas, tolerance, is_in_place: false })
 }
 
 /// The request and the limit are always equal.

@@ -95,9 +95,9 @@ pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Resul
         ),
         (
             is_in_place,
-            "CPVPA resizes running pods in place, and the resizer cannot: it writes the pod \
-             template, so each resize restarts every pod. The first may come at the cut-over, as \
-             CPVPA leaves the template at its old size",
+            "the resizer resizes in place too, where the chart's admission policies are installed. \
+             Without them, and for growth that a running pod cannot make, it writes the pod template, \
+             which restarts the pods; the --resize-fallback flags are left out",
         ),
         (
             flags.is_on("dry-run"),
@@ -113,7 +113,7 @@ pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Resul
         .filter(|(applies, _)| *applies)
         .for_each(|(_, difference)| origin.warn(difference));
     let tolerance = Some("CPVPA, which does not undo a reset,".into());
-    Ok(Setup { target, formulas, tolerance })
+    Ok(Setup { target, formulas, tolerance, is_in_place })
 }
 
 /// By container. One that is in the file replaces the same one in `--default-config` whole.

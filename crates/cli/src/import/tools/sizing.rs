@@ -16,6 +16,8 @@ pub(crate) struct Setup {
     pub(crate) formulas: Formulas,
     /// The setting, if any, that lets the tool leave a value below its formula.
     pub(crate) tolerance: Option<String>,
+    /// Whether it resizes running pods, and leaves their template alone.
+    pub(crate) is_in_place: bool,
 }
 
 pub(crate) type Formulas = BTreeMap<Key, Formula>;
