@@ -44,7 +44,7 @@ bench-core: ## Time the decision and the node totals
 
 # It counts and does not time, so the debug build will do.
 .PHONY: bench-restarts
-bench-restarts: ## Compare a resizer's rollouts with those of addon-resizer's and CPVPA's rules
+bench-restarts: ## Compare a resizer's resizes and restarts with those of addon-resizer's and CPVPA's rules
 	@$(CARGO) bench --workspace --locked --quiet --profile dev --bench restarts
 
 .PHONY: check-bench
