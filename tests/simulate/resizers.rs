@@ -27,6 +27,23 @@ fn memory(amount: &str) -> Value {
     json!({"server": {"requests": {"memory": amount}}})
 }
 
+/// The resizer with more fields in its spec, and an edit of its text.
+fn with(fields: Value, trace: &str, edit: impl Fn(String) -> String) -> Case {
+    let mut resizer: Value = serde_json::from_str(&resizer()).unwrap();
+    json_patch::merge(&mut resizer["spec"], &fields);
+    Case::from_manifest(&edit(resizer.to_string()), trace)
+}
+
+fn limiting(manifest: String) -> String {
+    manifest.replace("requests", "limits")
+}
+
+/// The second and the new memory limit of each change.
+fn limits(result: &Value) -> Value {
+    let changes = result["changes"].as_array().unwrap().iter();
+    changes.map(|it| json!([it["seconds"], it["values"]["server"]["limits"]["memory"]])).collect()
+}
+
 #[test]
 fn it_grows_after_half_a_minute_and_shrinks_after_a_day() {
     let result = Case::from_manifest(&resizer(), TRACE).json(&[]);
@@ -43,7 +60,7 @@ fn it_grows_after_half_a_minute_and_shrinks_after_a_day() {
     assert!((summary["averageExcess"].as_f64().unwrap() - excess / 100_000.).abs() < 1e-9);
     assert_eq!(
         summary["undamped"],
-        json!({"rollouts": 3, "averageExcess": 0.0, "secondsBelowNeeded": 0})
+        json!({"resizes": 3, "rollouts": 3, "averageExcess": 0.0, "secondsBelowNeeded": 0})
     );
 }
 
@@ -52,6 +69,7 @@ fn usage_is_held_against_the_request_and_the_limit() {
     let mut limited: Value = serde_json::from_str(&resizer()).unwrap();
     limited["spec"]["containers"][0]["limits"] =
         json!({"memory": {"base": "800Mi"}, "cpu": {"base": 1}});
+    limited["spec"]["onOOMKill"] = "Report".into();
     // The request is 535Mi until 1230 s, and then 667Mi.
     let trace = "time,nodes,memory-used,cpu-used\n0,100,535Mi,0.5\n600,100,600Mi,1500m\n\
         1200,126,600Mi,1\n2000,126,900Mi,1\n2100,126,500Mi,1\n3000,126,900Mi,1";
@@ -70,6 +88,55 @@ fn usage_is_held_against_the_request_and_the_limit() {
     case.assert_refused(&["--container", "proxy"], "no container \"proxy\", only server");
     Case::from_manifest(&resizer(), trace)
         .assert_warns(&[], "cannot show whether it would have been killed");
+}
+
+#[test]
+fn a_resize_in_place_is_no_rollout_unless_a_running_pod_cannot_make_it() {
+    for (resource, rollouts) in [("memory", [false, false]), ("ephemeral-storage", [true, false])] {
+        let case = with(json!({"updateMode": "InPlaceOrRollout"}), TRACE, |manifest| {
+            manifest.replace("memory", resource)
+        });
+        let result = case.json(&[]);
+        assert_eq!([0, 1].map(|index| &result["changes"][index]["rollout"]), rollouts);
+        let summary = &result["summary"];
+        assert_eq!([&summary["resizes"], &summary["rollouts"]], [2, u8::from(rollouts[0])]);
+        let text = case.succeed(&[]).stdout;
+        assert!(text.contains("667Mi -> 531Mi, in place\n"), "{text}");
+    }
+}
+
+/// The limit starts at 535Mi.
+#[test]
+fn an_oom_kill_raises_the_limit_until_the_container_runs() {
+    let trace = "time,nodes,memory-used\n0,100,500Mi\n600,100,900Mi\n200000,100,900Mi";
+    let replay = |fields| {
+        let result = with(fields, trace, limiting).json(&[]);
+        let figures = ["oomKills", "secondsMemoryAboveLimit"].map(|key| &result["summary"][key]);
+        json!([limits(&result), figures])
+    };
+    let raised = json!([[[600, "803Mi"], [610, "1205Mi"]], [2, 10]]);
+    assert_eq!(replay(json!({})), raised);
+    assert_eq!(replay(json!({"updateMode": "InPlaceOrRollout"})), raised);
+    assert_eq!(replay(json!({"onOOMKill": "Report"})), json!([[], [1, 199_400]]));
+
+    let greedy = with(json!({}), &trace.replace("900Mi", "9Gi"), limiting).json(&[]);
+    // At the highest factor, 1740Mi is needed.
+    assert_eq!(limits(&greedy), json!([[600, "803Mi"], [610, "1205Mi"], [620, "1808Mi"]]));
+    assert_eq!(greedy["summary"]["oomKills"], 4);
+}
+
+#[test]
+fn a_shrink_below_the_usage_kills_only_by_a_rollout() {
+    let trace =
+        "time,nodes,memory-used\n0,100,500Mi\n600,20,500Mi\n90000,20,100Mi\n200000,20,100Mi";
+    let replay = |mode| with(json!({"updateMode": mode}), trace, limiting).json(&[]);
+    let in_place = replay("InPlaceOrRollout");
+    assert_eq!(
+        limits(&in_place),
+        json!([[87_000, "135Mi"], [87_000, "535Mi"], [173_400, "135Mi"]])
+    );
+    assert_eq!(in_place["summary"]["oomKills"], 0);
+    assert_eq!(replay("Rollout")["summary"]["oomKills"], 4);
 }
 
 #[test]

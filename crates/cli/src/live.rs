@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::Node;
 use kube::{
     Client,
     api::{ApiResource, DynamicObject, GetParams, ListParams},
-    core::{GroupVersionKind, ObjectList, Request, Resource},
+    core::{GroupVersionKind, ObjectList, Request, Resource, Selector},
     discovery::{self, ApiCapabilities, Scope},
 };
 use proportional_scaler_api::{Input, NodeObject};
@@ -45,8 +45,19 @@ impl Cluster {
         namespace: Option<&str>,
         visit: impl FnMut(T),
     ) -> anyhow::Result<()> {
+        self.select(resource, namespace, &Selector::default(), visit)
+    }
+
+    /// The same, for those with some labels.
+    pub(crate) fn select<T: DeserializeOwned + Clone>(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        selector: &Selector,
+        visit: impl FnMut(T),
+    ) -> anyhow::Result<()> {
         let request = request(resource, namespace)?;
-        let params = ListParams::default().limit(PAGE_SIZE);
+        let params = ListParams::default().labels_from(selector).limit(PAGE_SIZE);
         self.visit_pages(resource, params, |params| Ok(request.list(params)?), visit)
     }
 
@@ -58,14 +69,14 @@ impl Cluster {
         Ok(census)
     }
 
-    /// Every object of a kind in a namespace. A kind that is not served has none.
+    /// Every object of a kind. A kind that is not served has none.
     pub(crate) fn all(
         &self,
         resource: &ApiResource,
-        namespace: &str,
+        namespace: Option<&str>,
     ) -> anyhow::Result<Vec<Value>> {
         let mut all = Vec::new();
-        match self.list(resource, Some(namespace), |object| all.push(object)) {
+        match self.list(resource, namespace, |object| all.push(object)) {
             Err(error) if !error.is::<NotServed>() => Err(error),
             _ => Ok(all),
         }

@@ -8,6 +8,7 @@ mod manifest;
 mod output;
 mod picture;
 mod plan;
+mod rehearsal;
 mod run;
 mod simulate;
 mod trace;

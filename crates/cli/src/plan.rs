@@ -4,6 +4,7 @@ mod answer;
 mod change;
 mod counts;
 mod declared;
+mod in_place;
 mod lint;
 mod nodes;
 mod question;
@@ -120,7 +121,7 @@ fn read_target<'a>(
     targets: &mut Targets<'a>,
     autoscaler: &'a Autoscaler,
     declared: Option<&[String]>,
-) -> Option<Target> {
+) -> Option<Target<'a>> {
     let problem = match targets.read(autoscaler, declared) {
         Ok(None) if declared.is_none() => format!(
             "{} is in neither the manifests nor the cluster's namespace {}",

@@ -2,6 +2,7 @@
 
 mod args;
 mod assumptions;
+mod container;
 mod figure;
 mod model;
 mod plot;

@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use proportional_scaler_api::scaler;
 use scaling_core::{
     ClusterSize, Now, Observation, Quantity, Window,
-    resize::{self, Holdback, Key, Values, Workload},
+    resize::{self, Holdback, Key, Values},
 };
 use serde::Serialize;
 
 use super::target::{Resized, Scaled};
+use crate::rehearsal::Rehearsal;
 
 /// Enough for a resizer to wait, grow, wait and shrink, with a contest or a setback in between.
 const MOST_DECISIONS: usize = 16;
@@ -34,6 +35,8 @@ pub(super) enum Change<'a> {
         current: Values,
         desired: Values,
         restarts_pods: u32,
+        #[serde(skip)]
+        not_in_place: Option<&'static str>,
         #[serde(skip)]
         holdback: Option<Holdback>,
         /// Whether a value stays within its range, but not at its recommendation.
@@ -66,32 +69,36 @@ impl<'a> Change<'a> {
 
     pub(super) fn of_resizer(
         policy: &'a resize::Policy,
-        target: &Resized,
+        target: &Resized<'_>,
         size: &ClusterSize,
         at: Timestamp,
     ) -> Self {
-        let before = &target.workload;
-        let after =
-            if target.is_left_alone { before.clone() } else { settle(policy, target, size, at) };
+        let (before, mut settled) = (target.resizer.workload(), target.resizer.clone());
+        let is_written = !target.is_left_alone && settle(&mut settled, size, at);
         let recommendation = policy.recommend(size, before, at);
         let managed = recommendation.recommended();
-        let values_of = |workload: &Workload| {
-            managed.keys().filter_map(|key| Some((key.clone(), workload.effective(key)?))).collect()
-        };
-        let is_written = after.values != before.values;
         let holdback = before.strategy.holdback.filter(|_| is_written);
         let restarts_pods = match holdback {
             None if is_written => target.pods,
             Some(Holdback::Partition(ordinal)) => target.pods.saturating_sub(ordinal),
             None | Some(Holdback::Paused | Holdback::OnDelete) => 0,
         };
-        let (current, desired): (Values, Values) = (values_of(before), values_of(&after));
+        let [current, desired] = [before, settled.workload()].map(|it| policy.current(it, at));
         let is_tolerated = (current.iter()).any(|(key, amount)| {
             !recommendation.misfits(key)
                 && desired.get(key) == Some(amount)
                 && managed.get(key) != Some(amount)
         });
-        Self::Values { policy, current, desired, restarts_pods, holdback, is_tolerated }
+        let not_in_place = target.not_in_place;
+        Self::Values {
+            policy,
+            current,
+            desired,
+            restarts_pods,
+            not_in_place,
+            holdback,
+            is_tolerated,
+        }
     }
 
     /// What takes the place of the recommendation's explanation, as it says more.
@@ -104,10 +111,21 @@ impl<'a> Change<'a> {
 
     /// Why the target, or its pods, would not get the values that are recommended.
     pub(super) fn notes(&self) -> Vec<String> {
-        let Self::Values { holdback, is_tolerated, .. } = self else { return Vec::new() };
+        let Self::Values { not_in_place, holdback, is_tolerated, .. } = self else {
+            return Vec::new();
+        };
         let tolerated = is_tolerated
             .then(|| "a value that is close enough to what is needed is left as it is".into());
-        tolerated.into_iter().chain(holdback.map(|holdback| holdback.to_string())).collect()
+        let mode = not_in_place.map(|cause| format!("updateMode acts as Rollout, as {cause}"));
+        [tolerated, mode, holdback.map(|holdback| holdback.to_string())]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    pub(super) fn lowers(&self, key: &Key) -> bool {
+        let Self::Values { current, desired, .. } = self else { return false };
+        desired.get(key).is_some_and(|to| Some(to) < current.get(key))
     }
 
     /// A warning for each change that is too large to pass unseen.
@@ -149,31 +167,18 @@ pub(super) fn observe<'s>(
     }
 }
 
-/// Runs the resizer's timers out. The wall clock stands still, so that a pin does not end.
-fn settle(
-    policy: &resize::Policy,
-    target: &Resized,
-    size: &ClusterSize,
-    at: Timestamp,
-) -> Workload {
-    let (mut workload, mut history) = (target.workload.clone(), target.history.clone());
-    history.iter_mut().for_each(resize::History::note_edit);
-    let mut now = Now::from(at);
+/// Runs the resizer's timers out, and returns whether it writes the pod template. The wall clock stands
+/// still, so that a pin does not end.
+fn settle(resizer: &mut Rehearsal<'_>, size: &ClusterSize, at: Timestamp) -> bool {
+    let (mut now, mut is_written) = (Now::from(at), false);
     for _ in 0..MOST_DECISIONS {
-        let decision = policy.decide(resize::Observation::new(size, &workload), history, now);
-        let (write, wake_at) = (decision.write().cloned(), decision.wake_at());
-        let mut remembered = decision.into_history();
-        match (write, wake_at) {
-            (Some(write), _) => {
-                write.apply_to(&mut workload.values);
-                remembered.record(&write, &workload, now.steady);
-            }
-            (None, Some(wake_at)) => now.steady = wake_at,
+        match resizer.step(size, now, |decision, _| decision.wake_at()) {
+            (_, Some(write)) => is_written |= write.restarts_pods(),
+            (Some(wake_at), None) => now.steady = wake_at,
             (None, None) => break,
         }
-        history = Some(remembered);
     }
-    workload
+    is_written
 }
 
 /// As `13 -> 2 replicas`, or `cpu 100m, memory 200Mi -> 535Mi, restarts 3 pods`.
@@ -197,6 +202,7 @@ impl Display for Change<'_> {
                 }
                 match restarts_pods {
                     0 if current == desired => f.write_str("no change"),
+                    0 => f.write_str("restarts no pod"),
                     pods => write!(f, "restarts {pods} pod{}", plural(pods)),
                 }
             }

@@ -18,7 +18,7 @@ pub(super) struct Question<'a> {
     pub(super) size: Size,
     pub(super) at: Timestamp,
     /// With `--live`, if the cluster has it.
-    pub(super) target: Option<Target>,
+    pub(super) target: Option<Target<'a>>,
     pub(super) change: Option<Change<'a>>,
 }
 
@@ -27,7 +27,7 @@ impl<'a> Question<'a> {
         autoscaler: &'a Autoscaler,
         mut size: Size,
         at: Timestamp,
-        target: Option<Target>,
+        target: Option<Target<'a>>,
     ) -> anyhow::Result<Self> {
         let change = match (&autoscaler.spec, &target) {
             (Spec::Scaler(spec), Some(Target::Scaled(target))) => {
@@ -75,7 +75,7 @@ impl<'a> Question<'a> {
         size: &'s ClusterSize,
     ) -> resize::Recommendation<'s> {
         let workload = match &self.target {
-            Some(Target::Resized(target)) => &target.workload,
+            Some(Target::Resized(target)) => target.resizer.workload(),
             _ => Workload::none(),
         };
         policy.recommend(size, workload, self.at)

@@ -26,6 +26,7 @@ pub(super) fn warn(question: &Question<'_>, declared: Option<&[String]>) {
         }
         Spec::Resizer(spec) => {
             risks.extend(missing_containers(question, &spec.policy, declared));
+            risks.extend(lost_factors(question, &spec.policy));
             if question.size.is_counted {
                 risks.extend(of_sizes(question, &spec.policy));
             }
@@ -61,6 +62,23 @@ fn missing_containers(
         format!("{target} has no container {name}, only {only}, so nothing would be resized")
     };
     target::missing_containers(policy, names).into_iter().map(warning).collect()
+}
+
+/// An edit that moves a factor into the formula is the remedy, and lowers nothing.
+fn lost_factors(question: &Question<'_>, policy: &resize::Policy) -> Vec<String> {
+    let (Some(Target::Resized(target)), Some(change)) = (&question.target, &question.change) else {
+        return Vec::new();
+    };
+    let lost =
+        target.lost_factors.iter().filter(|(key, _)| key.is_memory_limit() && change.lowers(key));
+    let warning = |(key, factor)| {
+        format!(
+            "OOM kills have raised the formula of {} by a factor of {factor}, and this edit ends \
+             that; put the factor into the new formula",
+            policy.label(key),
+        )
+    };
+    lost.map(warning).collect()
 }
 
 fn of_sizes(question: &Question<'_>, policy: &resize::Policy) -> Vec<String> {

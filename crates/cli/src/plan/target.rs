@@ -1,6 +1,6 @@
 //! A target as the cluster has it now.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use k8s_openapi::api::{autoscaling::v1::Scale, core::v1::LimitRange};
 use kube::api::ApiResource;
@@ -9,19 +9,21 @@ use proportional_scaler_api::{
     scaler::{self, BuiltInKind, Kind},
 };
 use proportional_scaler_controller::Inspected;
-use scaling_core::resize;
+use scaling_core::resize::{Factor, History, PerValue, Policy, UpdateMode, Workload};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::in_place;
 use crate::{
     autoscaler::{Autoscaler, Spec},
     live::Cluster,
     output,
+    rehearsal::Rehearsal,
 };
 
-pub(super) enum Target {
+pub(super) enum Target<'a> {
     Scaled(Scaled),
-    Resized(Box<Resized>),
+    Resized(Box<Resized<'a>>),
 }
 
 pub(super) struct Scaled {
@@ -30,14 +32,17 @@ pub(super) struct Scaled {
     pub(super) is_ceded: bool,
 }
 
-pub(super) struct Resized {
-    pub(super) workload: resize::Workload,
+pub(super) struct Resized<'a> {
+    /// The target, with what the resizer of this name remembers of it.
+    pub(super) resizer: Rehearsal<'a>,
     /// The names of its containers, once the manifests are applied.
     pub(super) containers: Vec<String>,
     /// How many pods it should have.
     pub(super) pods: u32,
-    /// What the resizer of this name remembers of it.
-    pub(super) history: Option<resize::History>,
+    /// The factors from OOM kills that the cluster's resizer has, and the edit of its formulas ends.
+    pub(super) lost_factors: PerValue<Factor>,
+    /// Why its pods are not resized in place, if the spec asks for that.
+    pub(super) not_in_place: Option<&'static str>,
     /// Whether the operator would not write to it at all.
     pub(super) is_left_alone: bool,
 }
@@ -49,11 +54,13 @@ pub(super) struct Targets<'a> {
     planned: &'a [Autoscaler],
     /// By namespace and kind.
     lists: HashMap<(&'a str, String), Vec<Value>>,
+    /// Whether pods can be resized in place, once that has been asked.
+    has_policy: Option<bool>,
 }
 
 impl<'a> Targets<'a> {
     pub(super) fn new(cluster: &'a Cluster, planned: &'a [Autoscaler]) -> Self {
-        Self { cluster, planned, lists: HashMap::new() }
+        Self { cluster, planned, lists: HashMap::new(), has_policy: None }
     }
 
     /// `None` if the target does not exist. `declared` are its containers, if the manifests have it.
@@ -61,7 +68,7 @@ impl<'a> Targets<'a> {
         &mut self,
         autoscaler: &'a Autoscaler,
         declared: Option<&[String]>,
-    ) -> anyhow::Result<Option<Target>> {
+    ) -> anyhow::Result<Option<Target<'a>>> {
         Ok(match &autoscaler.spec {
             Spec::Scaler(spec) => self.scaled(autoscaler, &spec.target)?.map(Target::Scaled),
             Spec::Resizer(spec) => {
@@ -97,16 +104,17 @@ impl<'a> Targets<'a> {
     fn resized(
         &mut self,
         autoscaler: &'a Autoscaler,
-        resizer::Spec { target, policy, .. }: &resizer::Spec,
+        resizer::Spec { target, policy, .. }: &'a resizer::Spec,
         declared: Option<&[String]>,
-    ) -> anyhow::Result<Option<Resized>> {
+    ) -> anyhow::Result<Option<Resized<'a>>> {
         let namespace = self.namespace_of(autoscaler);
         let Some(object) =
             self.cluster.get(&target.kind.api_resource(), namespace, &target.name)?
         else {
             return Ok(None);
         };
-        let mut workload = WorkloadObject::deserialize(&object)?.workload(target.kind);
+        let parsed = WorkloadObject::deserialize(&object)?;
+        let mut workload = parsed.workload(target.kind);
         let most = WorkloadObject::MOST_CONTAINERS;
         anyhow::ensure!(
             workload.containers.len() <= most,
@@ -120,17 +128,45 @@ impl<'a> Targets<'a> {
             _ => &object["spec"]["replicas"],
         };
         let pods = u32::deserialize(pods).unwrap_or(0);
-        let stored = self
-            .list(namespace, &resizer::api_resource())
-            .iter()
-            .find(|it| name_of(it) == autoscaler.name);
-        let history =
-            stored.and_then(|it| resizer::Status::read(&it["status"]).history?.recall(target));
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
         let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
         let containers = declared.map_or_else(present, Vec::from);
         let is_left_alone = is_ceded || !missing_containers(policy, &containers).is_empty();
-        Ok(Some(Resized { workload, containers, pods, history, is_left_alone }))
+
+        let (history, stored_policy) = self.stored(autoscaler, target).unwrap_or_default();
+        let factors = |policy| history.in_force(policy, &workload).oom_factors;
+        let (had, kept) = (factors(stored_policy.as_ref().unwrap_or(policy)), factors(policy));
+        let lost_factors = had.only(|key| !kept.contains_key(key));
+
+        let is_asked = policy.update_mode == UpdateMode::InPlaceOrRollout;
+        let not_in_place = is_asked.then(|| self.why_not_in_place(&workload)).flatten();
+        let in_place = (is_asked && not_in_place.is_none()).then(|| {
+            or_warn(in_place::pods(self.cluster, namespace, &parsed, policy), BTreeSet::new())
+        });
+        let in_place = in_place.as_ref().map(Vec::from_iter);
+        let resizer = Rehearsal::new(policy, workload, history, in_place.as_deref());
+        Ok(Some(Resized { resizer, containers, pods, lost_factors, not_in_place, is_left_alone }))
+    }
+
+    /// The history of the cluster's resizer of this name, once it has been edited, and its policy now.
+    fn stored(
+        &mut self,
+        autoscaler: &'a Autoscaler,
+        target: &resizer::TargetRef,
+    ) -> Option<(History, Option<Policy>)> {
+        let all = self.list(self.namespace_of(autoscaler), &resizer::api_resource());
+        let stored = all.iter().find(|it| name_of(it) == autoscaler.name)?;
+        let mut history = resizer::Status::read(&stored["status"]).history?.recall(target)?;
+        history.note_edit();
+        Some((history, resizer::Spec::parse(stored["spec"].clone()).ok().map(|spec| spec.policy)))
+    }
+
+    fn why_not_in_place(&mut self, template: &Workload) -> Option<&'static str> {
+        let ask = || or_warn(in_place::has_policy(self.cluster), true);
+        if !*self.has_policy.get_or_insert_with(ask) {
+            return Some("the chart's admission policies are not installed");
+        }
+        (!template.can_resize_in_place()).then_some("the pods have pod-level resources")
     }
 
     /// Of two scalers, or two resizers, with one target, the older acts.
@@ -201,14 +237,9 @@ impl<'a> Targets<'a> {
 
     /// What cannot be listed is warned of once, and taken to be absent.
     fn list(&mut self, namespace: &'a str, resource: &ApiResource) -> &[Value] {
-        self.lists.entry((namespace, resource.kind.clone())).or_insert_with(|| {
-            self.cluster.all(resource, namespace).unwrap_or_else(|error| {
-                output::warn(format_args!(
-                    "{error:#}; the operator may act otherwise than is shown"
-                ));
-                Vec::new()
-            })
-        })
+        self.lists
+            .entry((namespace, resource.kind.clone()))
+            .or_insert_with(|| or_warn(self.cluster.all(resource, Some(namespace)), Vec::new()))
     }
 
     pub(super) fn namespace_of(&self, autoscaler: &'a Autoscaler) -> &'a str {
@@ -216,11 +247,15 @@ impl<'a> Targets<'a> {
     }
 }
 
+fn or_warn<T>(read: anyhow::Result<T>, assumed: T) -> T {
+    read.unwrap_or_else(|error| {
+        output::warn(format_args!("{error:#}; the operator may act otherwise than is shown"));
+        assumed
+    })
+}
+
 /// The containers that the formulas are for, apart from those `present`.
-pub(super) fn missing_containers<'a>(
-    policy: &'a resize::Policy,
-    present: &[String],
-) -> Vec<&'a str> {
+pub(super) fn missing_containers<'a>(policy: &'a Policy, present: &[String]) -> Vec<&'a str> {
     let wanted = policy.formulas.keys().map(|key| &key.container);
     let mut missing: Vec<_> =
         wanted.filter(|name| !present.contains(name)).map(String::as_str).collect();

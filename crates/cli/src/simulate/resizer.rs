@@ -9,7 +9,10 @@ use anyhow::{Context, bail};
 use jiff::SignedDuration;
 use scaling_core::{
     ClusterSize, Quantity,
-    resize::{Decision, Delay, Headroom, Key, Observation, Policy, Resource, Values, Workload},
+    resize::{
+        Decision, Delay, Headroom, History, Key, Policy, Resource, UpdateMode, Values, Workload,
+        Write,
+    },
 };
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
@@ -20,7 +23,7 @@ use super::{
     setting::Setting,
     usage::Usage,
 };
-use crate::trace::Trace;
+use crate::{rehearsal::Rehearsal, trace::Trace};
 
 /// The most that a spec allows.
 const MAX_SHRINK_AFTER_SECONDS: u32 = 7 * 86_400;
@@ -36,12 +39,14 @@ pub(super) struct ResizerModel<'a> {
 pub(super) struct Change<'a> {
     policy: &'a Policy,
     before: &'a Values,
-    after: &'a Values,
+    write: &'a Write,
     decision: &'a Decision<'a>,
 }
 
 /// What the decisions so far add up to.
 struct Totals {
+    resizes: u64,
+    /// The resizes that restart the pods.
     rollouts: u64,
     /// The mean share by which the values exceed what is needed, summed over time.
     excess_seconds: f64,
@@ -111,39 +116,35 @@ impl Model for ResizerModel<'_> {
         let (mut cursor, mut size) = (trace.cursor(), ClusterSize::default());
         let mut totals = Totals::new(policy, trace.span());
         let mut overuse = usage.shortfalls(trace.span());
-        let (mut workload, mut history) = (Workload::from(self.first_recommendation()), None);
+        let in_place = (policy.update_mode == UpdateMode::InPlaceOrRollout).then_some(&[][..]);
+        let template = Workload::from(self.first_recommendation());
+        let mut container = usage.container(&template.values);
+        let mut resizer = Rehearsal::new(policy, template, History::default(), in_place);
+        let mut written = None;
         loop {
+            let (now, elapsed) = (cursor.now(), cursor.elapsed());
             cursor.update(&mut size);
-            let decision = policy.decide(Observation::new(&size, &workload), history, cursor.now());
-            let Some(write) = decision.write().cloned() else {
-                let wait = cursor.wait(decision.wake_at());
-                totals.add(
-                    wait.from,
-                    wait.lasts,
-                    &workload.values,
-                    &decision.recommendation().needed(),
-                );
-                usage.compare(&mut overuse, wait.from, wait.lasts, &workload.values);
-                if wait.is_last {
-                    return Ok(totals.into_outcome(policy, trace.span(), overuse));
-                }
-                history = Some(decision.into_history());
-                continue;
-            };
+            container.iter_mut().for_each(|it| it.run(&mut resizer, written.as_ref(), &size, now));
+            let at_rest;
+            (at_rest, written) = resizer.step(&size, now.into(), |decision, before| {
+                let Some(write) = decision.write() else {
+                    return Ok(Some((decision.wake_at(), decision.recommendation().needed())));
+                };
+                totals.resizes += 1;
+                totals.rollouts += u64::from(write.restarts_pods());
+                on_change(elapsed, Change { policy, before, write, decision }).map(|()| None)
+            });
+            let Some((wake_at, needed)) = at_rest? else { continue };
 
-            let mut after = workload.clone();
-            write.apply_to(&mut after.values);
-            let change = Change {
-                policy,
-                before: &workload.values,
-                after: &after.values,
-                decision: &decision,
-            };
-            on_change(cursor.elapsed(), change)?;
-            totals.rollouts += 1;
-            let mut remembered = decision.into_history();
-            remembered.record(&write, &after, cursor.now());
-            (workload, history) = (after, Some(remembered));
+            let (held, until) = (&resizer.workload().values, cursor.horizon(wake_at));
+            let crossing = container.as_ref().and_then(|it| it.wake_at(held, now, until));
+            let wait = cursor.wait(wake_at.into_iter().chain(crossing).min());
+            totals.add(wait.from, wait.lasts, held, &needed);
+            usage.compare(&mut overuse, wait.from, wait.lasts, held);
+            if wait.is_last {
+                let kills = container.map(|container| container.kills);
+                return Ok(totals.into_outcome(policy, trace.span(), overuse, kills));
+            }
         }
     }
 }
@@ -152,7 +153,7 @@ impl Totals {
     fn new(policy: &Policy, span: SignedDuration) -> Self {
         let values = policy.formulas.keys().map(|_| Profile::new(span)).collect();
         let short = Shortfall::new("Time below needed", "secondsBelowNeeded", span);
-        Self { rollouts: 0, excess_seconds: 0.0, short, values }
+        Self { resizes: 0, rollouts: 0, excess_seconds: 0.0, short, values }
     }
 
     fn add(&mut self, from: SignedDuration, lasts: SignedDuration, held: &Values, needed: &Values) {
@@ -172,19 +173,29 @@ impl Totals {
         policy: &Policy,
         span: SignedDuration,
         overuse: Vec<Shortfall>,
+        kills: Option<u64>,
     ) -> Outcome {
         let excess = if span.is_zero() { 0.0 } else { self.excess_seconds / span.as_secs_f64() };
         let title =
             |key| format!("{} ({})", policy.label(key), in_chart_unit(key, Quantity::default()).1);
         let shortfalls: Vec<_> = iter::once(self.short).chain(overuse).collect();
         let mut figures = vec![
+            Figure::new("Resizes", "resizes", Value::Count(self.resizes)),
             Figure::new("Rollouts", "rollouts", Value::Count(self.rollouts)),
             Figure::new("Average excess", "averageExcess", Value::Fraction(excess)),
         ];
         figures.extend(shortfalls.iter().map(Shortfall::figure));
+        figures
+            .extend(kills.map(|kills| Figure::new("OOM kills", "oomKills", Value::Count(kills))));
+        let rollouts = counted(self.rollouts, "rollout");
         Outcome {
             figures,
-            caption: counted(self.rollouts, "rollout"),
+            caption: match policy.update_mode {
+                UpdateMode::Rollout => rollouts,
+                UpdateMode::InPlaceOrRollout => {
+                    [counted(self.resizes, "resize"), rollouts].join(", ")
+                }
+            },
             curves: policy.formulas.keys().map(title).zip(self.values).collect(),
             shortfalls,
         }
@@ -198,22 +209,31 @@ fn in_chart_unit(key: &Key, amount: Quantity) -> (u64, &'static str) {
     }
 }
 
-/// As `cpu 103m -> 119m, memory 535Mi -> 667Mi`.
+impl Change<'_> {
+    fn after(&self) -> Values {
+        self.before.clone().into_iter().chain(self.write.values().clone()).collect()
+    }
+}
+
+/// As `cpu 103m -> 119m, memory 535Mi -> 667Mi, in place`.
 impl Display for Change<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pairs = iter::zip(self.before.iter(), self.after.values());
-        for (index, ((key, from), to)) in pairs.filter(|((_, from), to)| from != to).enumerate() {
+        for (index, (key, to)) in self.write.values().iter().enumerate() {
             let separator = if index == 0 { "" } else { ", " };
-            write!(f, "{separator}{} {from} -> {to}", self.policy.label(key))?;
+            write!(f, "{separator}{} {} -> {to}", self.policy.label(key), self.before[key])?;
         }
-        Ok(())
+        if !self.write.restarts_pods() {
+            f.write_str(", in place")?;
+        }
+        self.write.takes_back().map_or(Ok(()), |cause| write!(f, ", as {cause}"))
     }
 }
 
 impl Serialize for Change<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("values", self.after)?;
+        map.serialize_entry("values", &self.after())?;
+        map.serialize_entry("rollout", &self.write.restarts_pods())?;
         map.serialize_entry("explanation", &format_args!("{}", self.decision))?;
         map.end()
     }

@@ -9,7 +9,7 @@ use scaling_core::{
     resize::{Field, Key, Policy, Resource, Values},
 };
 
-use super::model::Shortfall;
+use super::{container::Container, model::Shortfall};
 use crate::trace::{Measure, Trace};
 
 /// For each value, the name of its figure and the key in `-o json`.
@@ -73,6 +73,12 @@ impl Usage {
             _ => {}
         }
         Ok(Self { start: trace.start(), checks, notes })
+    }
+
+    /// The container, if the trace has its memory and the resizer manages the limit.
+    pub(super) fn container(&self, held: &Values) -> Option<Container<'_>> {
+        let check = self.checks.iter().find(|check| check.value.is_memory_limit())?;
+        Some(Container::new(&check.value, &check.used, held))
     }
 
     /// One for each value that is compared.

@@ -61,6 +61,11 @@ impl<'a> Cursor<'a> {
             upcoming.and_then(|at| start.checked_add(SignedDuration::from_millis(at - first)).ok());
     }
 
+    /// How far [`Self::wait`] would move on.
+    pub(crate) fn horizon(&self, wake_at: Option<Timestamp>) -> Timestamp {
+        self.next_change.into_iter().chain(wake_at).fold(self.end, Timestamp::min)
+    }
+
     /// Moves on to the next change of size or to `wake_at`, whichever is first.
     pub(crate) fn wait(&mut self, wake_at: Option<Timestamp>) -> Wait {
         let end = self.end;
