@@ -81,8 +81,8 @@ fn await_size_at_birth(cluster: &Cluster, workload: &Workload, memory: &str) {
     let pod = json!({"metadata": {"name": "new", "labels": labels, "ownerReferences": owners}, "spec": spec});
     let path = format!("/api/v1/namespaces/{}/pods?dryRun=All", workload.namespace);
     let size = || {
-        let mut born = cluster.try_request("POST", &path, &pod).unwrap().json();
-        born["spec"]["containers"][0]["resources"]["requests"]["memory"].take()
+        let born = cluster.try_request("POST", &path, &pod).unwrap().json();
+        born["spec"]["containers"][0]["resources"]["requests"]["memory"].clone()
     };
     eventually_eq(&format!("the memory of a new pod of {}", workload.name), size, memory);
 }

@@ -27,7 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// What has been done to give the pods one size.
 pub(super) struct PodQueue {
     size: Values,
-    since: Instant,
+    /// Or when this size came, as the last leader may have just resized a pod.
+    last_resize: Instant,
     /// By the pod's uid.
     resized: HashMap<Arc<str>, Pause>,
     evicted: HashMap<Arc<str>, Pause>,
@@ -88,7 +89,7 @@ impl PodQueue {
         let writes = Writes::new(timings);
         Self {
             size,
-            since: now,
+            last_resize: now,
             resized,
             evicted,
             unable,
@@ -193,10 +194,12 @@ impl PodQueue {
                 (self.last_eviction, self.evictions_fail) = (Some(now), false);
                 self.evicts_up_to.get_or_insert(*youngest);
             }
-
             (_, Err(PodFailure::Other(failed))) if has_changed(&failed) => {}
             (Act::Evict(_), Err(_)) => self.evictions_fail = true,
-            (Act::Resize(_), Ok(())) => self.forget_failure(),
+            (Act::Resize(_), Ok(())) => {
+                self.last_resize = now;
+                self.forget_failure();
+            }
             (Act::Resize(_), Err(PodFailure::TooLarge)) => {
                 self.unable.insert(uid.clone(), Standing::Lacks(Room::TooSmall));
             }
@@ -236,16 +239,15 @@ impl PodQueue {
 
     /// While the pods that try the size first have no answer, when one more may try.
     fn awaits_answer(&self, survey: &Survey, leave: &Leave, now: Instant) -> Option<Instant> {
-        let ready =
+        let mut ready =
             survey.groups.iter().filter(|it| it.pod.phase == Phase::Ready && leave.is_one_first);
-        let was_sent = |it: &&Member| self.resized.get(&it.uid).is_some_and(|it| it.has_succeeded);
-        let waiting = ready.map(|group| match group.standing {
-            Standing::Waiting => group.members.len(),
-            Standing::Needs(_) => group.members.values().filter(was_sent).count(),
-            _ => 0,
+        let was_sent = |it: &Member| self.resized.get(&it.uid).is_some_and(|it| it.has_succeeded);
+        let is_waiting = ready.any(|group| match group.standing {
+            Standing::Waiting => true,
+            Standing::Needs(_) => group.members.values().any(was_sent),
+            _ => false,
         });
-        let waiting = u32::try_from(waiting.sum::<usize>()).unwrap_or(u32::MAX);
-        self.since.checked_add(PATIENCE * waiting).filter(|&at| at > now)
+        Some(self.last_resize + PATIENCE).filter(|&at| is_waiting && at > now)
     }
 }
 

@@ -292,18 +292,20 @@ impl World {
             patch["metadata"]["resourceVersion"] != self.workload["metadata"]["resourceVersion"];
         let failure = if is_outdated { Some((409, false)) } else { self.failing_writes.pop() };
         let container = &patch["spec"]["template"]["spec"]["containers"][0];
-        let memory = container["resources"]["requests"]["memory"].as_str();
-        let is_only_annotated = patch["spec"]["template"]["metadata"].is_object();
-        let to = memory.map_or(0, |amount| mebibytes(amount.parse().unwrap()));
+        let to = match container["resources"]["requests"].get("memory") {
+            Some(memory) => memory.as_str().map_or(0, |it| mebibytes(it.parse().unwrap())),
+            None => self.memory(),
+        };
+        let is_a_change = to != self.memory() || patch["spec"]["template"]["metadata"].is_object();
         let sent = Sent {
             at: self.now.instant,
             from: self.memory(),
-            to: if is_only_annotated { self.memory() } else { to },
+            to,
             takes_back: change.write.takes_back().is_some(),
             is_applied: failure.is_none_or(|(_, is_applied)| is_applied),
             was_stale: !self.facts.stale.is_empty(),
         };
-        if sent.is_applied && (self.fleet.is_none() || is_only_annotated || sent.to != sent.from) {
+        if sent.is_applied && is_a_change {
             self.set_memory((self.admission)(sent.to));
         }
         self.sent.push(sent);
