@@ -82,6 +82,26 @@ fn fixture(name: &str) -> String {
         .expect("it exists")
 }
 
+/// It ends within its only version, so that a caller can add to that.
+fn schemaless_crd(api_version: &str, kind: &str, plural: &str) -> String {
+    let (group, version) = api_version.split_once('/').expect("it has a group");
+    format!(
+        "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {plural}.{group}}}
+spec:
+  group: {group}
+  scope: Namespaced
+  names: {{plural: {plural}, kind: {kind}}}
+  versions:
+  - name: {version}
+    served: true
+    storage: true
+    schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}
+"
+    )
+}
+
 /// A scaler called `web` whose spec goes on at line 6 with these lines.
 fn scaler(spec: &str) -> String {
     format!(

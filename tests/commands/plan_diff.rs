@@ -1,26 +1,13 @@
 //! `plan --live` against real targets: the change, the warnings, and the operator's agreement.
 
+mod in_force;
+
 use std::fs;
 
 use serde_json::{Value, json};
 use testbed::{Cluster, Kind, Node, Permission, Workload, eventually_eq};
 
-use crate::{BINARY, assert_contains, parse_json, run};
-
-const GOOSE_CRD: &str = "
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: geese.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {plural: geese, kind: Goose}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-";
+use crate::{BINARY, assert_contains, parse_json, run, schemaless_crd};
 
 struct Planned {
     status: Option<i32>,
@@ -45,10 +32,10 @@ fn live_shows_each_change_and_strict_refuses_the_bad_ones() {
     goes_on_without_the_right_to_read_targets(&cluster);
     cluster.install_crd(BINARY);
     warns_of_conflicts(&cluster);
-    starts_from_the_stored_history(&cluster);
+    in_force::starts_from_the_stored_history(&cluster);
     the_operator_does_as_planned(&cluster);
-    tells_a_resize_in_place_from_a_rollout(&cluster);
-    starts_from_the_size_in_force(&cluster);
+    in_force::tells_a_resize_in_place_from_a_rollout(&cluster);
+    in_force::starts_from_the_size_in_force(&cluster);
 }
 
 #[test]
@@ -171,48 +158,17 @@ fn reads_the_count_of_a_custom_kind(cluster: &Cluster) {
     let planned = || plan(cluster, &[], std::slice::from_ref(&flock));
     assert_contains(&planned().stderr, "the cluster serves no kind Goose in example.com/v1");
 
-    cluster.apply_crds(GOOSE_CRD);
+    let crd = schemaless_crd("example.com/v1", "Goose", "geese");
+    cluster.apply_crds(&crd);
     cluster.apply(
         "{apiVersion: example.com/v1, kind: Goose, metadata: {name: flock}, spec: {size: 9}}",
     );
     assert_contains(&planned().stderr, "Goose has no /scale subresource");
 
     let scale = "{specReplicasPath: .spec.size, statusReplicasPath: .status.size}";
-    cluster.apply_crds(&format!("{GOOSE_CRD}    subresources: {{scale: {scale}}}"));
+    cluster.apply_crds(&format!("{crd}    subresources: {{scale: {scale}}}"));
     eventually_eq("the warnings", || planned().stderr, String::new());
     assert_contains(&planned().stdout, "(Goose/flock): 9 -> 13 replicas\n");
-}
-
-/// Admission made 1Gi of a write of 431Mi, and writing that again would only give the same.
-fn starts_from_the_stored_history(cluster: &Cluster) {
-    let target = Workload::deployment("default", "rounded");
-    cluster.create_workload_with(&target, 1, |spec| {
-        set_resources(spec, json!({"requests": {"memory": "1Gi"}}))
-    });
-    let admitted =
-        json!({"main": {"requests": {"memory": {"amount": "1Gi", "recommended": "431Mi"}}}});
-    let history = json!({
-        "version": 1, "target": "Deployment.apps/rounded", "memory": {"values": {}}, "admitted": admitted,
-    });
-    let stored = resizer("rounded", "12Mi");
-    assert_eq!(answer(cluster, &stored)["desired"], memory("431Mi"));
-    let path = create_with_history(cluster, &stored, history);
-    assert_eq!(answer(cluster, &stored)["desired"], memory("1Gi"));
-    assert_eq!(answer(cluster, &resizer("rounded", "13Mi"))["desired"], memory("464Mi"));
-    cluster.delete(&path);
-}
-
-/// Creates a resizer, and returns its path.
-fn create(cluster: &Cluster, resizer: &Value) -> String {
-    let all = "/apis/autoscaling.proportional.dev/v1/namespaces/default/proportionalresizers";
-    cluster.create(all, resizer);
-    format!("{all}/{}", resizer["metadata"]["name"].as_str().expect("it has a name"))
-}
-
-fn create_with_history(cluster: &Cluster, resizer: &Value, history: Value) -> String {
-    let path = create(cluster, resizer);
-    cluster.patch(&format!("{path}/status"), &json!({"status": {"history": history}}));
-    path
 }
 
 fn accepts_a_target_that_is_applied_with_it(cluster: &Cluster) {
@@ -313,66 +269,6 @@ fn the_operator_does_as_planned(cluster: &Cluster) {
     }
 }
 
-fn tells_a_resize_in_place_from_a_rollout(cluster: &Cluster) {
-    let planned = plan(cluster, &[], &[in_place(resizer("dns", "12Mi"))]);
-    assert_eq!((planned.status, &*planned.stderr), (Some(0), ""));
-    assert_contains(
-        &planned.stdout,
-        "updateMode acts as Rollout, as the chart's admission policies",
-    );
-    assert_contains(&planned.stdout, "memory 200Mi -> 455Mi, restarts 13 pods\n");
-
-    cluster.install_guard();
-    let planned = plan(cluster, &[], &[in_place(resizer("dns", "12Mi"))]);
-    assert_eq!((planned.status, &*planned.stderr), (Some(0), ""));
-    assert_contains(&planned.stdout, "memory 200Mi -> 455Mi, restarts no pod\n");
-    // A first request would change the pods' QoS class.
-    assert_eq!(answer(cluster, &in_place(resizer("by-cores", "12Mi")))["restartsPods"], 7);
-
-    let _operator = cluster.operator(BINARY).args(&["--admission-policies"]).start();
-    let applied = in_place(resizer("dns", "12Mi"));
-    let path = create(cluster, &applied);
-    let in_force = || cluster.get(&path)["status"]["current"].take();
-    eventually_eq("the size in force", in_force, memory("455Mi"));
-    let template =
-        cluster.get(&Workload::deployment("default", "dns").path())["spec"]["template"].take();
-    assert_eq!(template["spec"]["containers"][0]["resources"]["requests"]["memory"], "200Mi");
-    assert_contains(&plan(cluster, &[], &[applied]).stdout, "memory 455Mi, no change\n");
-}
-
-/// The template has 100Mi throughout. The formula needs 371Mi, and recommends 455Mi.
-fn starts_from_the_size_in_force(cluster: &Cluster) {
-    let target = Workload::deployment("default", "grown");
-    let limit = |amount| json!({"limits": {"memory": amount}});
-    cluster.create_workload_with(&target, 2, |spec| set_resources(spec, limit("100Mi")));
-    let limiting =
-        |step| parse_json(&resizer("grown", step).to_string().replace("requests", "limits"));
-    let line = |resizer| plan(cluster, &[], &[resizer]).stdout;
-
-    let mut pod = cluster.get(&target.path())["spec"]["template"].take();
-    pod["metadata"]["name"] = "grown".into();
-    pod["spec"]["containers"][0]["resources"] = limit("400Mi");
-    cluster.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}");
-    cluster.create("/api/v1/namespaces/default/pods", &pod);
-    assert_contains(&line(in_place(limiting("12Mi"))), "memory limit 400Mi, no change\n");
-
-    let of_limit = |value: Value| json!({"main": {"limits": {"memory": value}}});
-    let history = json!({
-        "version": 1,
-        "target": "Deployment.apps/grown",
-        "memory": {"values": of_limit(json!({"amount": "910Mi"}))},
-        "inPlace": {"size": of_limit("910Mi".into()), "template": of_limit("100Mi".into())},
-        "oomKills": {"factors": of_limit(json!({"millionths": 2_000_000, "of": "35Mi+12Mi*max(nodes/1)"}))},
-    });
-    create_with_history(cluster, &in_place(limiting("12Mi")), history);
-    assert_contains(&line(in_place(limiting("12Mi"))), "memory limit 910Mi, no change\n");
-    assert_contains(&line(limiting("12Mi")), "memory limit 910Mi, restarts 2 pods\n");
-    let edited = plan(cluster, &[], &[in_place(limiting("14Mi"))]);
-    assert_contains(&edited.stdout, "memory limit 910Mi -> 525Mi, restarts no pod\n");
-    assert_contains(&edited.stderr, "by a factor of 2, and this edit ends that");
-    assert_eq!(plan(cluster, &[], &[in_place(limiting("24Mi"))]).stderr, "");
-}
-
 /// As CI runs it: strictly, on a directory.
 fn plan(cluster: &Cluster, args: &[&str], manifests: &[Value]) -> Planned {
     let dir = tempfile::tempdir().expect("there is room");
@@ -420,11 +316,6 @@ fn resizer(target: &str, step: &str) -> Value {
         target,
         json!({"targetRef": {"name": target}, "containers": [container]}),
     )
-}
-
-fn in_place(mut resizer: Value) -> Value {
-    resizer["spec"]["updateMode"] = "InPlaceOrRollout".into();
-    resizer
 }
 
 fn memory(amount: &str) -> Value {

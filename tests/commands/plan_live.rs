@@ -3,22 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Cluster, Handling, Output};
 
-use crate::{BINARY, assert_contains, parse_json, scaler};
-
-const SCALED_OBJECT_CRD: &str = "
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: scaledobjects.keda.sh}
-spec:
-  group: keda.sh
-  scope: Namespaced
-  names: {plural: scaledobjects, kind: ScaledObject}
-  versions:
-  - name: v1alpha1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-";
+use crate::{BINARY, assert_contains, parse_json, scaler, schemaless_crd};
 
 #[test]
 fn live_answers_as_the_operator_would() {
@@ -108,7 +93,7 @@ fn knows_the_range_of_a_scaled_object(cluster: &Cluster) {
     };
     assert_contains(&floor("1")["notes"].to_string(), "assumes that the ScaledObject's");
 
-    cluster.apply_crds(SCALED_OBJECT_CRD);
+    cluster.apply_crds(&schemaless_crd("keda.sh/v1alpha1", "ScaledObject", "scaledobjects"));
     for (spec, per_replica, expected) in [
         ("{}", "0.01", 100),
         ("{maxReplicaCount: 2}", "1", 2),
