@@ -6,21 +6,22 @@ use serde_json::Value;
 
 use crate::capped::{CappedList, CappedMap};
 
-/// Several times what Node Feature Discovery and a cloud together put on a node.
-const MAX_LABELS: usize = 1024;
-/// Of taints, of resources and of conditions. A node has about ten of each.
-const MAX_ENTRIES: usize = 256;
-
 /// Deserializes from a `v1` `Node`. One with no status is not ready.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "Wire")]
 pub struct NodeObject {
     /// `metadata.name`.
     pub name: String,
-    /// `metadata.resourceVersion`.
-    pub resource_version: Option<String>,
     /// What counting needs.
     pub node: Node,
+}
+
+impl NodeObject {
+    /// How many labels are read: several times what Node Feature Discovery and a cloud together put on
+    /// a node.
+    pub const MAX_LABELS: usize = 1024;
+    /// How many taints, resources and conditions are read. A node has about ten of each.
+    pub const MAX_ENTRIES: usize = 256;
 }
 
 #[derive(Deserialize)]
@@ -31,19 +32,17 @@ struct Wire {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Metadata {
     name: String,
-    resource_version: Option<String>,
     #[serde(default)]
-    labels: CappedMap<String, MAX_LABELS>,
+    labels: CappedMap<String, { NodeObject::MAX_LABELS }>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Spec {
     unschedulable: Option<bool>,
-    taints: CappedList<WireTaint, MAX_ENTRIES>,
+    taints: CappedList<WireTaint, { NodeObject::MAX_ENTRIES }>,
 }
 
 #[derive(Deserialize)]
@@ -56,8 +55,8 @@ struct WireTaint {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Status {
-    allocatable: CappedMap<Value, MAX_ENTRIES>,
-    conditions: CappedList<Condition, MAX_ENTRIES>,
+    allocatable: CappedMap<Value, { NodeObject::MAX_ENTRIES }>,
+    conditions: CappedList<Condition, { NodeObject::MAX_ENTRIES }>,
 }
 
 /// The API server does not validate a node's conditions, so either part may be missing.
@@ -104,7 +103,7 @@ impl From<Wire> for NodeObject {
             }),
             cordoned: spec.unschedulable.unwrap_or(false),
         };
-        Self { name: metadata.name, resource_version: metadata.resource_version, node }
+        Self { name: metadata.name, node }
     }
 }
 

@@ -9,6 +9,7 @@ mod leadership;
 mod lease;
 mod params;
 mod pool;
+mod protobuf;
 pub(crate) mod remedy;
 mod slots;
 mod watch;
@@ -23,5 +24,5 @@ pub(crate) use self::{
     lease::Elector,
     params::{NAME, by_name, empty_patch, json_patch, patch_params, post_params},
     slots::{Priority, Slot, Slots, Ticket},
-    watch::{Confirmation, Event, Metadata, Query, Versioned, Watcher},
+    watch::{Confirmation, Event, Metadata, Protobuf, Query, Versioned, Watcher},
 };

@@ -8,6 +8,7 @@ mod followers;
 mod inputs;
 mod inspect;
 mod limit_ranges;
+mod node_message;
 mod nodes;
 mod places;
 mod pods;

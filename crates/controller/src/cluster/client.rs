@@ -12,6 +12,7 @@ use super::{
     connect::{Access, Connections},
     failure::Failure,
     pool::Pool,
+    protobuf,
 };
 use crate::{error::Error, telemetry::Metrics};
 
@@ -135,7 +136,8 @@ impl Transport {
 /// was throttled, or a proxy answered.
 fn refusal(head: &Parts, body: &Bytes) -> Box<Status> {
     let code = head.status;
-    let mut status: Status = serde_json::from_slice(body).unwrap_or_default();
+    let status = protobuf::status(body).or_else(|| serde_json::from_slice(body).ok());
+    let mut status = status.unwrap_or_default();
     status.code = code.as_u16();
     if status.message.is_empty() {
         status.message = format!("{} ({code})", String::from_utf8_lossy(body).trim());

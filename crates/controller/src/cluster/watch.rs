@@ -5,9 +5,12 @@
 
 mod check;
 mod confirmation;
+mod json;
 mod monitor;
+mod protobuf;
 mod query;
 mod reader;
+mod reply;
 mod versioned;
 
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
@@ -24,11 +27,11 @@ use self::{
     check::{Checker, Position, Verdict},
     monitor::Monitor,
     reader::{Arrival, Reader},
+    versioned::Encoded,
 };
 pub(crate) use self::{
-    confirmation::Confirmation,
-    query::Query,
-    versioned::{Metadata, Versioned},
+    confirmation::Confirmation, json::Metadata, protobuf::Protobuf, query::Query,
+    versioned::Versioned,
 };
 use super::{backoff::Backoff, failure::Failure};
 use crate::{
@@ -52,6 +55,21 @@ pub(crate) enum Event<T> {
     /// Changes are being missed, until [`Self::CaughtUp`].
     Failed(Failure),
     CaughtUp,
+}
+
+impl<T> Event<T> {
+    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Event<U> {
+        match self {
+            Self::ListStarted => Event::ListStarted,
+            Self::Listed(object) => Event::Listed(convert(object)),
+            Self::ListDone => Event::ListDone,
+            Self::Added(object) => Event::Added(convert(object)),
+            Self::Modified(object) => Event::Modified(convert(object)),
+            Self::Deleted(object) => Event::Deleted(convert(object)),
+            Self::Failed(failure) => Event::Failed(failure),
+            Self::CaughtUp => Event::CaughtUp,
+        }
+    }
 }
 
 /// Makes watches.
@@ -125,7 +143,7 @@ impl Watch {
     }
 
     /// Never returns.
-    pub(crate) async fn run<T: Versioned>(mut self, mut emit: impl FnMut(Event<T>)) {
+    pub(crate) async fn run<T: Encoded>(mut self, mut emit: impl FnMut(Event<T>) + Send) {
         loop {
             self.attempt(&mut emit).await;
         }
@@ -133,14 +151,14 @@ impl Watch {
 
     /// Lists and then follows changes, until a failure calls for a new list. It reports the failure
     /// and backs off before it returns.
-    pub(crate) async fn attempt<T: Versioned>(&mut self, emit: &mut impl FnMut(Event<T>)) {
+    pub(crate) async fn attempt<T: Encoded>(&mut self, emit: &mut (impl FnMut(Event<T>) + Send)) {
         let Err(failure) = self.list_and_follow(emit).await;
         self.back_off(failure, emit).await;
     }
 
-    async fn list_and_follow<T: Versioned>(
+    async fn list_and_follow<T: Encoded>(
         &mut self,
-        emit: &mut impl FnMut(Event<T>),
+        emit: &mut (impl FnMut(Event<T>) + Send),
     ) -> Result<Infallible, Failure> {
         // A list is expensive, and wasted if the watch is refused again, so try the watch first.
         if self.was_refused
@@ -158,7 +176,7 @@ impl Watch {
             self.catch_up(emit);
         }
 
-        let mut verdicts = pin!(self.checker().verdicts());
+        let mut verdicts = pin!(self.checker().verdicts::<T::Metadata>());
         let mut ended_at_once = false;
         loop {
             match self.follow(&mut verdicts, emit).await {
@@ -176,7 +194,10 @@ impl Watch {
         }
     }
 
-    async fn list<T: Versioned>(&mut self, emit: &mut impl FnMut(Event<T>)) -> Result<(), Failure> {
+    async fn list<T: Encoded>(
+        &mut self,
+        emit: &mut (impl FnMut(Event<T>) + Send),
+    ) -> Result<(), Failure> {
         emit(Event::ListStarted);
         let (mut request, mut objects) = (self.query.page(None)?, 0);
         let version = loop {
@@ -207,7 +228,7 @@ impl Watch {
     }
 
     /// One watch request, from its start to its end.
-    async fn follow<T: Versioned>(
+    async fn follow<T: Encoded>(
         &mut self,
         verdicts: &mut (impl Stream<Item = Verdict> + Unpin),
         emit: &mut impl FnMut(Event<T>),
@@ -263,7 +284,7 @@ impl Watch {
         }
     }
 
-    fn open<T: Versioned>(
+    fn open<T: Encoded>(
         &self,
     ) -> Result<impl Stream<Item = Result<Arrival<T>, Failure>> + use<T>, Failure> {
         let timeout = self.watcher.timings.watch_timeout;
@@ -271,7 +292,7 @@ impl Watch {
         Ok(self.watcher.reader.watch(request))
     }
 
-    fn deliver<T: Versioned>(
+    fn deliver<T: Encoded>(
         &mut self,
         change: WatchEvent<T>,
         emit: &mut impl FnMut(Event<T>),

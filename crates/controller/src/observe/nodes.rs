@@ -14,10 +14,7 @@ use super::{
     followers::{Followers, Gauge},
     stale::Stale,
 };
-use crate::{
-    cluster::{Event, Versioned},
-    trigger::Trigger,
-};
+use crate::{cluster::Event, trigger::Trigger};
 
 pub(super) struct Nodes {
     pub(super) resource: ApiResource,
@@ -35,12 +32,6 @@ pub(super) struct Totals {
     pub(super) size: Option<Arc<ClusterSize>>,
     pub(super) stale: Option<Stale>,
     followers: Followers,
-}
-
-impl Versioned for NodeObject {
-    fn resource_version(&self) -> Option<&str> {
-        self.resource_version.as_deref()
-    }
 }
 
 impl Nodes {

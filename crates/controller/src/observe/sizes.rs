@@ -10,13 +10,14 @@ use tokio::time::sleep;
 use super::{
     followers::Gauge,
     inputs::{InputFeed, Inputs},
+    node_message::NodeMessage,
     nodes::{Nodes, Totals},
     places::Claimant,
     stale::{Role, Stale},
 };
 use crate::{
     clock::Now,
-    cluster::{Confirmation, Event, Query, Watcher},
+    cluster::{Confirmation, Event, Protobuf, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
     trigger::Trigger,
@@ -61,6 +62,7 @@ impl Sizes {
             if matches!(event, Event::ListDone) {
                 listed.meet();
             }
+            let event = event.map(|Protobuf::<NodeMessage>(message)| message.into());
             nodes.lock().handle(event, Now::read().steady);
         }));
         sizes

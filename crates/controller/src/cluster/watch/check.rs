@@ -18,7 +18,7 @@ use super::{
     confirmation::{Confirmation, VALIDITY},
     query::Query,
     reader::Reader,
-    versioned::{Metadata, Versioned},
+    versioned::{Encoded, Versioned},
 };
 use crate::cluster::{backoff::Backoff, failure::Failure};
 
@@ -59,11 +59,11 @@ struct Listed {
 
 impl Checker {
     /// A verdict each time that a confirmation is wanted. It sends nothing in between.
-    pub(super) fn verdicts(self) -> impl Stream<Item = Verdict> {
+    pub(super) fn verdicts<M: Encoded>(self) -> impl Stream<Item = Verdict> {
         stream::unfold((self, Duration::ZERO), |(mut checker, pause)| async move {
             sleep(pause).await;
             checker.confirmation.wanted().await;
-            let verdict = Box::pin(checker.check()).await.unwrap_or_else(Verdict::Unknown);
+            let verdict = Box::pin(checker.check::<M>()).await.unwrap_or_else(Verdict::Unknown);
             let pause = match &verdict {
                 Verdict::Unknown(failure) => checker.backoff.after(failure),
                 Verdict::CurrentAt(_) | Verdict::Behind => {
@@ -75,13 +75,14 @@ impl Checker {
         })
     }
 
-    async fn check(&mut self) -> Result<Verdict, Failure> {
+    async fn check<M: Encoded>(&mut self) -> Result<Verdict, Failure> {
         let query = Query { metadata_only: true, ..self.query.clone() };
         let watched_before = number(&self.position.borrow().version);
         let (mut listed, mut token) = (Listed::default(), None);
         let asked_at = loop {
             let asked_at = Instant::now();
-            let page = self.reader.page(query.page(token)?, |object| listed.add(&object)).await?;
+            let page =
+                self.reader.page(query.page(token)?, |object: M| listed.add(&object)).await?;
             listed.version = page.resource_version.as_deref().and_then(number);
             // Versions go back only if etcd is restored from a backup, which no watch follows.
             if listed.version.zip(watched_before).is_some_and(|(listed, before)| listed < before) {
@@ -108,7 +109,7 @@ impl Checker {
 }
 
 impl Listed {
-    fn add(&mut self, object: &Metadata) {
+    fn add(&mut self, object: &impl Versioned) {
         self.newest_object = self.newest_object.max(object.resource_version().and_then(number));
         self.objects += 1;
     }

@@ -1,27 +1,33 @@
 //! What a watch needs of the objects that it reads.
 
-use serde::{Deserialize, de::DeserializeOwned};
+use http::HeaderMap;
+use kube::core::{ListMeta, WatchEvent};
+
+use super::reply::Reply;
+use crate::cluster::failure::Failure;
 
 /// The few fields that we read of a kind. Reading them must not fail on any stored object, since
 /// one such object would block the list of all others.
-pub(crate) trait Versioned: DeserializeOwned + Send + 'static {
+pub(crate) trait Versioned: Send + 'static {
     fn resource_version(&self) -> Option<&str>;
 }
 
-/// An object of any kind, of which only the version is read.
-#[derive(Deserialize)]
-pub(crate) struct Metadata {
-    metadata: Version,
-}
+/// How such objects come: as JSON if serde reads them, or else as protobuf.
+pub(crate) trait Encoded: Versioned + Sized {
+    /// Only the version of an object, in the same encoding.
+    type Metadata: Encoded;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    resource_version: Option<String>,
-}
+    /// Has a request ask for this encoding.
+    fn ask_for(headers: &mut HeaderMap);
 
-impl Versioned for Metadata {
-    fn resource_version(&self) -> Option<&str> {
-        self.metadata.resource_version.as_deref()
-    }
+    /// Gives each object of one page of a list to `visit`.
+    fn page(
+        reply: &mut Reply,
+        visit: impl FnMut(Self) + Send,
+    ) -> impl Future<Output = Result<ListMeta, Failure>> + Send;
+
+    /// The next change of a watch, or `None` at its end.
+    fn change(
+        reply: &mut Reply,
+    ) -> impl Future<Output = Result<Option<WatchEvent<Self>>, Failure>> + Send;
 }
