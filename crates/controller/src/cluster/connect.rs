@@ -1,6 +1,7 @@
 //! Finding the cluster as kubectl does, and connecting to it.
 
 mod credentials;
+mod direct;
 mod kubeconfig;
 mod proxy;
 
@@ -45,8 +46,11 @@ pub(crate) fn find_cluster() -> Result<Access, Error> {
 
 impl Connections {
     pub(super) fn new(access: Access) -> Result<Arc<Self>, Error> {
-        let pool = Client::try_from(access.config.clone())
-            .map_err(|error| unusable(credentials::explain(&error)))?;
+        let pool = match access.config.proxy_url {
+            Some(_) => Client::try_from(access.config.clone()),
+            None => direct::client(&access.config),
+        };
+        let pool = pool.map_err(|error| unusable(credentials::explain(&error)))?;
         Ok(Self { access, pool }.into())
     }
 
