@@ -8,9 +8,11 @@ use kube::{
     core::{ApiResource, DynamicObject, Request, request::Error},
 };
 
-/// The API server holds a page whole.
+/// The API server holds a page whole, and any tenant can make a hundred objects huge.
 const OBJECTS_PER_PAGE: u32 = 100;
 const METADATA_PER_PAGE: u32 = 250;
+/// Nodes are many and no tenant's. For each page, etcd counts all that are left.
+const NODES_PER_PAGE: u32 = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Query {
@@ -35,7 +37,11 @@ impl Query {
     }
 
     pub(super) fn page(&self, token: Option<String>) -> Result<http::Request<Vec<u8>>, Error> {
-        let limit = if self.metadata_only { METADATA_PER_PAGE } else { OBJECTS_PER_PAGE };
+        let limit = match (self.resource.api_version.as_str(), self.resource.kind.as_str()) {
+            ("v1", "Node") => NODES_PER_PAGE,
+            _ if self.metadata_only => METADATA_PER_PAGE,
+            _ => OBJECTS_PER_PAGE,
+        };
         self.list(ListParams { continue_token: token, ..ListParams::default().limit(limit) })
     }
 
