@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    mem,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -61,12 +62,18 @@ impl Metrics {
         self.tables.lock().push(table);
     }
 
-    /// The text format, one family at a time: all scalers' series together take megabytes.
+    /// The text format, a part of a family at a time: all scalers' series together take megabytes.
     pub(super) fn render(&self) -> impl Iterator<Item = prometheus::Result<String>> + use<> {
         self.refresh_watch_health();
         let tables: Vec<_> = self.tables.lock().iter().map(|table| table.gather()).collect();
         let families = self.registry.gather().into_iter().chain(tables.into_iter().flatten());
-        families.map(|family| TextEncoder::new().encode_to_string(&[family]))
+        let mut last_name = String::new();
+        families.map(move |family| {
+            let goes_on = mem::replace(&mut last_name, family.name().into()) == family.name();
+            let text = TextEncoder::new().encode_to_string(&[family])?;
+            // Only the first part may have the lines `# HELP` and `# TYPE`.
+            Ok(text.split_inclusive('\n').filter(|it| !goes_on || !it.starts_with('#')).collect())
+        })
     }
 
     /// A resource is healthy if all its watches are.
@@ -143,5 +150,30 @@ impl Default for Metrics {
 impl WatchGauge {
     pub(crate) fn set(&self, healthy: bool) {
         self.0.store(healthy, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::series::Table, *};
+
+    #[test]
+    fn a_family_of_many_objects_is_described_once_and_lacks_none() {
+        let table = Table::<f64>::new(
+            ["ns", "name"],
+            &[
+                ("test_all", "Help.", |&number, emit| emit(&[], Some(number))),
+                ("test_late", "Help.", |&number, emit| emit(&[], (number > 98.0).then_some(1.0))),
+            ],
+        );
+        let insert = |number: u8| table.insert("a", &format!("{number:02}"), number.into());
+        let (_rows, metrics): (Vec<_>, _) = ((0..100).map(insert).collect(), Metrics::default());
+        metrics.add_table(table);
+        let text = metrics.render().collect::<Result<String, _>>().unwrap();
+        let lines = |start: &str| text.lines().filter(|line| line.starts_with(start)).count();
+        for (name, samples) in [("all", 100), ("late", 1)] {
+            let starts = ["# HELP ", "# TYPE ", ""].map(|it| format!("{it}{PREFIX}_test_{name}"));
+            assert_eq!(starts.map(|start| lines(&start)), [1, 1, samples]);
+        }
     }
 }

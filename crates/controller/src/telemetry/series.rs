@@ -1,11 +1,14 @@
 //! The series of each object, read at scrape time from what it last reported.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, iter, sync::Arc};
 
 use parking_lot::Mutex;
 use prometheus::proto::{Counter, Gauge, LabelPair, Metric, MetricFamily, MetricType};
 
 pub(super) const PREFIX: &str = "proportional_scaler";
+
+/// A sample takes a kilobyte until it is text.
+const OBJECTS_IN_A_PART: usize = 32;
 
 type Labels<'a> = &'a [(&'a str, &'a str)];
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(Labels<'_>, Option<f64>);
@@ -31,7 +34,7 @@ pub(crate) struct Row<T: 'static> {
 }
 
 pub(crate) trait Gather: Send + Sync {
-    /// Each family that has a sample, built only when it is asked for.
+    /// Each family that has a sample, in parts that are built only when they are asked for.
     fn gather(&self) -> Box<dyn Iterator<Item = MetricFamily> + Send>;
 }
 
@@ -54,14 +57,16 @@ impl<T: Clone + Send> Gather for Table<T> {
         let [namespace_label, name_label] = self.key_labels;
         let rows: Vec<_> =
             self.rows.lock().iter().map(|(key, row)| (key.clone(), row.lock().clone())).collect();
-        Box::new(self.families.iter().filter_map(move |&(name, help, read)| {
+        let starts = (0..rows.len()).step_by(OBJECTS_IN_A_PART);
+        let parts = self.families.iter().flat_map(move |it| iter::repeat(it).zip(starts.clone()));
+        Box::new(parts.filter_map(move |(&(name, help, read), start)| {
             let kind =
                 if name.ends_with("_total") { MetricType::COUNTER } else { MetricType::GAUGE };
             let mut family = MetricFamily::default();
             family.set_name(format!("{PREFIX}_{name}"));
             family.set_help(help.into());
             family.set_field_type(kind);
-            for (key, row) in &rows {
+            for (key, row) in rows.iter().skip(start).take(OBJECTS_IN_A_PART) {
                 let own = [(namespace_label, key[0].as_str()), (name_label, &key[1])];
                 read(row, &mut |labels, value| {
                     let sample = value.map(|value| sample(kind, &[&own, labels].concat(), value));
