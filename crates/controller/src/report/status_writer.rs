@@ -14,7 +14,10 @@ use kube::{
 use parking_lot::Mutex;
 use proportional_scaler_api::Readiness;
 use serde::Deserialize;
-use serde_json::{json, value::RawValue};
+use serde_json::{
+    json,
+    value::{RawValue, to_raw_value},
+};
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, timeout},
@@ -39,12 +42,13 @@ pub(super) struct StatusWriter<S> {
 }
 
 struct State<S> {
-    latest: Arc<S>,
+    latest: (Arc<S>, Fingerprint),
     /// The highest urgency since `latest` was last taken to be written.
     unsent: Option<Urgency>,
     last_routine: Option<Instant>,
-    /// What we last wrote, or found at the start of the term.
-    written: Arc<S>,
+    /// What we last wrote, or found at the start of the term. In a cluster that changes, most objects
+    /// have a status waiting, and would otherwise hold two.
+    written: Fingerprint,
     /// That status as the API server keeps it. An older CRD prunes our newer fields, so comparing
     /// the watch with what we sent would make us write for ever.
     stored: Fingerprint,
@@ -84,9 +88,10 @@ struct Reply {
 
 impl<S: Status> StatusWriter<S> {
     pub(super) fn new(events: Arc<EventWriter>, status: Arc<S>, stored: &RawValue) -> Self {
+        let written = Fingerprint::of_own(&*status);
         let state = State {
-            written: status.clone(),
-            latest: status,
+            written,
+            latest: (status, written),
             unsent: None,
             last_routine: None,
             stored: Fingerprint::of(stored),
@@ -98,6 +103,7 @@ impl<S: Status> StatusWriter<S> {
     }
 
     pub(super) fn post(self: &Arc<Self>, status: Arc<S>, mut urgency: Urgency) {
+        let fingerprint = Fingerprint::of_own(&*status);
         self.update(|state| {
             if matches!(urgency, Urgency::Routine | Urgency::History) {
                 let last = state.last_routine.replace(Instant::now());
@@ -105,7 +111,7 @@ impl<S: Status> StatusWriter<S> {
                     urgency = Urgency::Prompt;
                 }
             }
-            (state.latest, state.unsent) = (status, state.unsent.max(Some(urgency)));
+            (state.latest, state.unsent) = ((status, fingerprint), state.unsent.max(Some(urgency)));
         });
     }
 
@@ -181,7 +187,7 @@ impl<S: Status> StatusWriter<S> {
     async fn write(&self) -> Result<(), Failure> {
         let to = &self.events.to;
         let slot = to.slot(Priority::Status).await;
-        let (status, unsent, foreign) = {
+        let ((status, sent), unsent, foreign) = {
             let mut state = self.state.lock();
             if to.leadership.is_over() || state.phase == Phase::Abandoned {
                 return Ok(());
@@ -193,7 +199,7 @@ impl<S: Status> StatusWriter<S> {
         let mut state = self.state.lock();
         match reply {
             Ok(stored) => {
-                (state.written, state.stored) = (status, stored);
+                (state.written, state.stored) = (sent, stored);
                 // The watch may have been quicker than the reply.
                 state.foreign.take_if(|watched| *watched == stored);
                 Ok(())
@@ -238,13 +244,11 @@ impl<S> StatusWriter<S> {
     }
 }
 
-impl<S: PartialEq> State<S> {
+impl<S> State<S> {
     /// Call this only while no write is in flight: it drops a pending change if the status is back to
     /// what was last written.
     fn due(&mut self) -> Option<Due> {
-        if self.unsent.take_if(|_| self.latest == self.written).is_some() {
-            self.written = self.latest.clone();
-        }
+        self.unsent.take_if(|_| self.latest.1 == self.written);
         let matters = self.unsent > Some(Urgency::Figures) || self.foreign.is_some();
         match self.phase {
             Phase::Open => self.unsent.map(Due::Write).or(self.foreign.map(|_| Due::Repair)),
@@ -266,5 +270,10 @@ impl Fingerprint {
     /// The API server writes the same status as the same text, in a reply, a list and a watch.
     fn of(status: &RawValue) -> Self {
         Self(BuildHasherDefault::<DefaultHasher>::new().hash_one(status.get()))
+    }
+
+    /// Of a status as we would write it.
+    fn of_own(status: &impl Status) -> Self {
+        Self::of(&to_raw_value(status).unwrap_or_default())
     }
 }
