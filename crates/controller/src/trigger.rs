@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 pub(crate) struct Trigger(Arc<Action>);
 
 /// Fires a trigger without keeping its subscriptions alive.
+#[derive(Clone)]
 pub(crate) struct WeakTrigger(Weak<Action>);
 
 #[derive(Default)]

@@ -36,7 +36,7 @@ impl Followers {
     }
 
     /// Wakes the followers whose gauge has changed, or all of them if `concerns_all`. The others wait
-    /// for [`Self::wake_those_behind`].
+    /// for [`Self::take_those_behind`].
     pub(super) fn announce(&mut self, size: Option<&ClusterSize>, concerns_all: bool) {
         for follower in &mut self.0 {
             let reading = size.map(&follower.gauge);
@@ -48,10 +48,11 @@ impl Followers {
         }
     }
 
-    pub(super) fn wake_those_behind(&mut self) {
+    /// The caller is to wake them.
+    pub(super) fn take_those_behind(&mut self, behind: &mut Vec<WeakTrigger>) {
         self.0.retain_mut(|follower| {
             if std::mem::take(&mut follower.is_behind) {
-                follower.trigger.fire();
+                behind.push(follower.trigger.clone());
             }
             follower.trigger.is_alive()
         });

@@ -14,7 +14,10 @@ use super::{
     followers::{Followers, Gauge},
     stale::Stale,
 };
-use crate::{cluster::Event, trigger::Trigger};
+use crate::{
+    cluster::Event,
+    trigger::{Trigger, WeakTrigger},
+};
 
 pub(super) struct Nodes {
     pub(super) resource: ApiResource,
@@ -71,8 +74,12 @@ impl Nodes {
         self.totals.values().map(|(_, totals)| totals.lock().followers.len()).sum()
     }
 
-    pub(super) fn wake_those_behind(&self) {
-        self.totals.values().for_each(|(_, totals)| totals.lock().followers.wake_those_behind());
+    pub(super) fn take_those_behind(&self) -> Vec<WeakTrigger> {
+        let mut behind = Vec::new();
+        for (_, totals) in self.totals.values() {
+            totals.lock().followers.take_those_behind(&mut behind);
+        }
+        behind
     }
 
     pub(super) fn handle(&mut self, event: Event<NodeObject>, now: Timestamp) {
@@ -191,12 +198,12 @@ mod tests {
 
         feed(&mut nodes, [Added(node("b"))]);
         assert!(!has_fired());
-        nodes.wake_those_behind();
+        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
         assert!(has_fired());
 
         feed(&mut nodes, [Added(node("c"))]);
         assert!(has_fired());
-        nodes.wake_those_behind();
+        nodes.take_those_behind().iter().for_each(WeakTrigger::fire);
         assert!(!has_fired());
     }
 

@@ -20,13 +20,16 @@ use crate::{
     cluster::{Confirmation, Event, Protobuf, Query, Watcher},
     tasks::Spawner,
     telemetry::Requirement,
-    trigger::Trigger,
+    trigger::{Trigger, WeakTrigger},
 };
 
 /// How long a status may lag behind the nodes when its result has not changed: 100 ms with 100
 /// followers. Growing with their number keeps status updates to a small share of our one thread.
 const LAG_FOR_EACH_FOLLOWER: Duration = Duration::from_millis(1);
 const LONGEST_LAG: Duration = Duration::from_secs(1);
+/// They are then woken a few at a time, so that a scaler that has to write never queues behind them all.
+const WOKEN_TOGETHER: usize = 16;
+const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
 pub(crate) struct Sizes {
@@ -129,6 +132,10 @@ async fn refresh_figures(nodes: Arc<Mutex<Nodes>>) {
         changed.notified().await;
         let followers = nodes.lock().follower_count().try_into().unwrap_or(u32::MAX);
         sleep(LAG_FOR_EACH_FOLLOWER.saturating_mul(followers).min(LONGEST_LAG)).await;
-        nodes.lock().wake_those_behind();
+        let behind = nodes.lock().take_those_behind();
+        for batch in behind.chunks(WOKEN_TOGETHER) {
+            batch.iter().for_each(WeakTrigger::fire);
+            sleep(PAUSE_BETWEEN_BATCHES).await;
+        }
     }
 }
