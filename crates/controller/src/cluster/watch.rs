@@ -163,13 +163,14 @@ impl Watch {
         // A list is expensive, and wasted if the watch is refused again, so try the watch first.
         if self.was_refused
             && let Ok(Some(Err(failure))) =
-                timeout(PROOF_OF_LIFE, pin!(self.open::<T>()?).next()).await
+                timeout(PROOF_OF_LIFE, Box::pin(self.open::<T>()?).next()).await
             && !failure.is(StatusCode::GONE)
         {
             return Err(failure);
         }
         self.was_refused = false;
-        self.list(emit).await?;
+        // Boxed, as a watch spends its life after the list, and there may be hundreds.
+        Box::pin(self.list(emit)).await?;
         // The first list counts as up to date at once. After a failure, the watch must first show that
         // it works.
         if self.state == State::Starting {

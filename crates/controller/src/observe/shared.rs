@@ -41,7 +41,9 @@ impl<K: Clone + Eq + Hash + Send + 'static, S: Send + 'static> SharedWatches<K, 
         let mut running = self.running.lock();
         let Running { state, users } = running.entry(key.clone()).or_insert_with(|| {
             let (state, users) = (Arc::new(Mutex::new(initial())), watch::Sender::new(()));
-            let (watch, unused) = (follow(state.clone()), self.until_unused(key.clone(), &users));
+            // Unboxed, the task would have room for it twice: as it is captured, and as it is polled.
+            let watch = Box::pin(follow(state.clone()));
+            let unused = self.until_unused(key.clone(), &users);
             self.spawner.spawn(async {
                 tokio::select! {
                     () = watch => {}

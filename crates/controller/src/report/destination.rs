@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures::FutureExt;
 use http::StatusCode;
 use kube::{Client, core::ApiResource};
 use tokio::sync::watch;
@@ -46,10 +47,7 @@ impl Outbox {
     /// A delivery has its own task, so that a slow report cannot delay the next write to a target.
     pub(super) fn deliver(&self, delivery: impl Future<Output = ()> + Send + 'static) {
         let under_way = self.deliveries.subscribe();
-        self.spawner.spawn(async move {
-            delivery.await;
-            drop(under_way);
-        });
+        self.spawner.spawn(delivery.map(|()| drop(under_way)));
     }
 }
 

@@ -43,7 +43,7 @@ impl Reader {
         &self,
         request: http::Request<Vec<u8>>,
     ) -> impl Stream<Item = Result<Arrival<T>, Failure>> + use<T> {
-        let arrivals = stream::once(self.clone().open::<T>(request)).map_ok(|reply| {
+        let arrivals = stream::once(Box::pin(self.clone().open::<T>(request))).map_ok(|reply| {
             let changes = stream::try_unfold(reply, |mut reply| async {
                 let Some(change) = T::change(&mut reply).await? else { return Ok(None) };
                 let is_large = reply.has_large_buffer();
