@@ -34,9 +34,9 @@ BENCH_OPTIONS = $(if $(PEER),--peer "$(PEER)") $(if $(NODES),--nodes "$(NODES)")
 	$(if $(CHURN),--churn-seconds "$(CHURN)") $(if $(ONLY),--only "$(ONLY)") $(if $(SKIP),--skip "$(SKIP)")
 
 .PHONY: bench
-bench: ## Measure the release build (Linux): [PEER=cpa NODES= SCALERS= RUNS= CHURN=seconds ONLY=a,b SKIP=a,b]
-	@$(CARGO) build --workspace --locked --release
-	@"$(CARGO_TARGET_DIR)/release/testbed" bench "$(CARGO_TARGET_DIR)/release/proportional-scaler" $(BENCH_OPTIONS)
+bench: static ## Measure the image's binary (Linux): [PEER=cpa NODES= SCALERS= RUNS= CHURN=seconds ONLY=a,b SKIP=a,b]
+	@$(CARGO) build --package testbed --locked --release
+	@"$(CARGO_TARGET_DIR)/release/testbed" bench "$(STATIC_DIR)/proportional-scaler" $(BENCH_OPTIONS)
 
 .PHONY: bench-core
 bench-core: ## Time the decision and the node totals

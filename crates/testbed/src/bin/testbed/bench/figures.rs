@@ -1,91 +1,64 @@
-//! The values that runs measure.
+//! The values that runs measure, and their table.
 
-use std::collections::HashMap;
+use super::progress;
 
-use super::{progress, requests};
+/// The operator with the whole load.
+pub(super) const FULL: &str = "all scalers";
+pub(super) const SINGLE: &str = "one scaler";
+pub(super) const CPA: &str = "one CPA";
+pub(super) const PLAIN_CLIENT: &str = "a plain client";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Who {
-    Ours,
-    Peer,
-    /// The plain client.
-    Floor,
-    /// The operator at a tenth of the size.
-    Tenth,
-    /// The operator with one scaler.
-    Single,
-    /// The operator with one scaler that counts pods.
-    Counting,
-    /// The operator with one scaler, beside a tenant's plain scalers and then its worst objects of some kind.
-    BesidePlain,
-    BesideSpecs,
-    BesideWorkloads,
-    BesideCounted,
-    BesideSchedules,
-}
+/// What is measured, its unit, and the subject with which the others are compared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Row(pub(super) &'static str, pub(super) &'static str, pub(super) &'static str);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Figure {
-    PeakMemory,
-    SettledMemory,
-    LatencyMedian,
-    LatencyP99,
-    HeartbeatCpu,
-    IdleRequests,
-    FanOut,
-    StartToScale,
-    BurstWrites,
-    BurstFirstWrite,
-    BurstRefreshes,
-    UnrelatedMemory,
-    ChurnSpread,
-    PodsMemory,
-    PodEventCpu,
-    NewNodeCpu,
-}
-
+/// In the order of their first measurement.
 #[derive(Default)]
-pub(super) struct Figures {
-    values: HashMap<(Who, Figure), Vec<f64>>,
-}
+pub(super) struct Figures(Vec<Series>);
 
-impl Who {
-    pub(super) fn user(self) -> &'static str {
-        match self {
-            Self::Peer => requests::PEER,
-            Self::Floor => requests::PLAIN,
-            _ => requests::OURS,
-        }
-    }
-}
-
-impl Figure {
-    pub(super) fn show(self, value: f64) -> String {
-        match self {
-            Self::PeakMemory | Self::SettledMemory | Self::PodsMemory => format!("{value:.1} MiB"),
-            Self::LatencyMedian | Self::LatencyP99 | Self::BurstFirstWrite => {
-                format!("{value:.1} ms")
-            }
-            Self::HeartbeatCpu | Self::PodEventCpu | Self::NewNodeCpu => format!("{value:.3} ms"),
-            Self::FanOut | Self::StartToScale => format!("{value:.0} ms"),
-            Self::IdleRequests | Self::BurstWrites => format!("{value}"),
-            Self::BurstRefreshes => format!("{value:.2} a second"),
-            Self::UnrelatedMemory => format!("{value:.0} B"),
-            Self::ChurnSpread => format!("{value:.2} MiB"),
-        }
-    }
+struct Series {
+    row: Row,
+    subject: String,
+    /// One for each run.
+    values: Vec<f64>,
 }
 
 impl Figures {
-    pub(super) fn record(&mut self, who: Who, figure: Figure, value: f64) {
-        progress(&format!("    {who:?} {figure:?} = {}", figure.show(value)));
-        self.values.entry((who, figure)).or_default().push(value);
+    pub(super) fn record(&mut self, row: Row, subject: &str, value: f64) {
+        progress(&format!("    {}, {subject}: {} {}", row.0, rounded(value), row.1));
+        match self.0.iter_mut().find(|it| it.row == row && it.subject == subject) {
+            Some(series) => series.values.push(value),
+            None => self.0.push(Series { row, subject: subject.into(), values: vec![value] }),
+        }
     }
 
-    /// A value for each run.
-    pub(super) fn of(&self, series: (Who, Figure)) -> Option<&[f64]> {
-        self.values.get(&series).map(Vec::as_slice)
+    /// As Markdown, with the subjects of each row together.
+    pub(super) fn table(&self) -> String {
+        let mut all: Vec<_> = self.0.iter().collect();
+        all.sort_by_key(|series| self.0.iter().position(|first| first.row == series.row));
+        let lines: String = all.into_iter().map(|series| self.line(series)).collect();
+        format!(
+            "| Measure | Of | Median | Each run | Median ratio |\n|---|---|---|---|---|\n{lines}"
+        )
     }
+
+    fn line(&self, Series { row, subject, values }: &Series) -> String {
+        let Row(label, unit, against) = row;
+        let baseline = self.0.iter().find(|it| it.row == *row && it.subject == *against);
+        let ratio = baseline.filter(|_| subject != against).map_or(String::new(), |baseline| {
+            let ratios: Vec<_> = values.iter().zip(&baseline.values).map(|(a, b)| a / b).collect();
+            format!("{} of {against}", rounded(median(&ratios)))
+        });
+        let runs: Vec<_> = values.iter().copied().map(rounded).collect();
+        let (median, runs) = (rounded(median(values)), runs.join(", "));
+        format!("| {label} | {subject} | {median} {unit} | {runs} | {ratio} |\n")
+    }
+}
+
+/// To three digits, or to a whole number.
+fn rounded(value: f64) -> String {
+    let decimals = if value.fract() == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
+    format!("{value:.*}", decimals as usize)
 }
 
 /// Of at least one value.
@@ -114,5 +87,19 @@ mod tests {
         let values: Vec<_> = (1..=200).rev().map(f64::from).collect();
         assert_eq!((median(&values), p99(&values)), (100.5, 198.0));
         assert_eq!((median(&[9.0, 1.0, 2.0]), p99(&[9.0, 1.0, 2.0])), (2.0, 9.0));
+    }
+
+    #[test]
+    fn a_ratio_compares_the_figures_of_one_run() {
+        let (mut figures, row) = (Figures::default(), Row("Start", "s", CPA));
+        for (ours, theirs) in [(2.0, 1.0), (30.0, 10.0), (8.0, 8.0)] {
+            figures.record(row, FULL, ours);
+            figures.record(row, CPA, theirs);
+        }
+        let table = figures.table();
+        assert!(
+            table.contains("| Start | all scalers | 8 s | 2, 30, 8 | 2 of one CPA |"),
+            "{table}"
+        );
     }
 }

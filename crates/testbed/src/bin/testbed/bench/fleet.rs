@@ -8,11 +8,13 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use testbed::{Client, Cluster, Scaler, Workload};
 
-use super::shapes::{deployment, node, resizer, scaler};
+use super::shapes::{deployment, node, pod, resizer, scaler};
 use super::{progress, requests};
 
 pub(super) const NAMESPACE: &str = "scaled";
-const RESIZED: &str = "resized";
+/// The operator watches the pods of only so many workloads in a namespace.
+const RESIZERS_IN_A_NAMESPACE: usize = 25;
+const PODS_OF_A_RESIZER: usize = 3;
 const REQUESTS_IN_FLIGHT: usize = 16;
 
 pub(super) struct Fleet<'a> {
@@ -22,7 +24,7 @@ pub(super) struct Fleet<'a> {
     /// By number, oldest first. The GPU node and the probe stay at the front.
     nodes: VecDeque<usize>,
     scalers: VecDeque<usize>,
-    resizers: usize,
+    pub(super) resizers: usize,
     next_node: usize,
     gpus: usize,
     beats: u32,
@@ -38,7 +40,6 @@ pub(super) struct Expected {
 impl<'a> Fleet<'a> {
     pub(super) fn new(cluster: &'a Cluster) -> Result<Self> {
         cluster.create_namespace(NAMESPACE);
-        cluster.create_namespace(RESIZED);
         let kubelet = requests::client(cluster, requests::KUBELET)?;
         let (nodes, scalers) = Default::default();
         Ok(Self {
@@ -87,13 +88,23 @@ impl<'a> Fleet<'a> {
 
     /// Brings the resizers up to `count`. `nodes` is the full size.
     pub(super) fn add_resizers(&mut self, count: usize, nodes: usize) {
-        let path = format!(
-            "/apis/autoscaling.proportional.dev/v1/namespaces/{RESIZED}/proportionalresizers"
-        );
-        let names: Vec<_> = (self.resizers..count).map(scaler::name).collect();
-        in_parallel(&names, |name| {
-            create_deployment(self.admin, RESIZED, name);
-            send(self.admin, "POST", &path, &resizer::json(name, nodes));
+        let namespace = |id| format!("resized-{}", id / RESIZERS_IN_A_NAMESPACE);
+        let ids: Vec<_> = (self.resizers..count).collect();
+        for &first in ids.iter().filter(|&id| id % RESIZERS_IN_A_NAMESPACE == 0) {
+            create_namespace_for_pods(self.admin, &namespace(first));
+        }
+        in_parallel(&ids, |&id| {
+            let (namespace, name) = (namespace(id), scaler::name(id));
+            create_deployment(self.admin, &namespace, &name);
+            for pod in id * PODS_OF_A_RESIZER..(id + 1) * PODS_OF_A_RESIZER {
+                run_pod(self.admin, &namespace, &pod::json(("Deployment", &name), pod));
+            }
+            send(
+                self.admin,
+                "POST",
+                &resizer::collection(&namespace),
+                &resizer::content(&name, nodes),
+            );
         });
         self.resizers = count;
     }
@@ -110,9 +121,9 @@ impl<'a> Fleet<'a> {
         in_parallel(&ids, |id| send(self.admin, "DELETE", &node_path(*id), &Value::Null));
     }
 
-    /// One node event, on the record, that raises every target by one.
-    pub(super) fn add_gpu(&mut self) {
-        self.gpus += 1;
+    /// One node event, on the record, that moves every target by so many replicas.
+    pub(super) fn add_gpus(&mut self, count: isize) {
+        self.gpus = self.gpus.saturating_add_signed(count);
         self.kubelet.set_allocatable(
             &node::name(node::GPU_NODE),
             node::GPU,
@@ -177,6 +188,27 @@ pub(super) fn deployments_path(namespace: &str) -> String {
 /// With one replica.
 pub(super) fn create_deployment(client: &Client, namespace: &str, name: &str) {
     send(client, "POST", &deployments_path(namespace), &deployment::json(name, 1));
+}
+
+/// No controller manager runs to give it a service account.
+pub(super) fn create_namespace_for_pods(client: &Client, namespace: &str) {
+    client.create_namespace(namespace);
+    let accounts = format!("/api/v1/namespaces/{namespace}/serviceaccounts");
+    client.create(&accounts, &json!({"metadata": {"name": "default"}}));
+}
+
+pub(super) fn pods_path(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/pods")
+}
+
+pub(super) fn run_pod(client: &Client, namespace: &str, pod: &Value) {
+    send(client, "POST", &pods_path(namespace), pod);
+    report_running(client, namespace, pod);
+}
+
+pub(super) fn report_running(client: &Client, namespace: &str, pod: &Value) {
+    let name = pod["metadata"]["name"].as_str().unwrap_or_default();
+    send(client, "PATCH", &format!("{}/{name}/status", pods_path(namespace)), &pod::running(pod));
 }
 
 pub(super) fn scale(client: &Client, target: &Workload, replicas: usize) {

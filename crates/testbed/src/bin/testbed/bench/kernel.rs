@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use testbed::Process;
 
 pub(super) fn resident_mebibytes(process: &Process) -> Result<f64> {
@@ -15,6 +14,10 @@ pub(super) fn resident_mebibytes(process: &Process) -> Result<f64> {
 /// Without the program's own file, whose pages come and go as the kernel pleases.
 pub(super) fn anonymous_mebibytes(process: &Process) -> Result<f64> {
     mebibytes(process, "RssAnon:")
+}
+
+pub(super) fn file_mebibytes(process: &Process) -> Result<f64> {
+    mebibytes(process, "RssFile:")
 }
 
 pub(super) fn peak_mebibytes(process: &Process) -> Result<f64> {
@@ -29,11 +32,11 @@ fn mebibytes(process: &Process, field: &str) -> Result<f64> {
     Ok(value.trim().parse::<f64>()? / 1024.0)
 }
 
-/// The nanoseconds that each thread has run. `/proc/PID/stat` counts only in ticks of 10 ms.
-pub(super) struct CpuTime(HashMap<OsString, u64>);
+/// What each thread of a process had run by some moment, in nanoseconds. `/proc/PID/stat` counts only in ticks of 10 ms.
+pub(super) struct CpuTime<'a>(&'a Process, HashMap<OsString, u64>);
 
-impl CpuTime {
-    pub(super) fn of(process: &Process) -> Result<Self> {
+impl<'a> CpuTime<'a> {
+    pub(super) fn of(process: &'a Process) -> Result<Self> {
         let mut threads = HashMap::new();
         for thread in fs::read_dir(format!("/proc/{}/task", process.pid()))? {
             let thread = thread?;
@@ -42,12 +45,14 @@ impl CpuTime {
                 fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
             threads.insert(thread.file_name(), line.split(' ').next().unwrap_or_default().parse()?);
         }
-        Ok(Self(threads))
+        Ok(Self(process, threads))
     }
 
-    /// A thread that has ended in between is not counted.
-    pub(super) fn since(&self, earlier: &Self) -> Duration {
-        let spent = |(id, now): (_, &u64)| now.saturating_sub(*earlier.0.get(id).unwrap_or(&0));
-        Duration::from_nanos(self.0.iter().map(spent).sum())
+    /// What has been spent since, shared among `count` events. A thread that has ended is not counted.
+    pub(super) fn milliseconds_for_each(&self, count: usize) -> Result<f64> {
+        let spent = |(id, now): (_, &u64)| now.saturating_sub(*self.1.get(id).unwrap_or(&0));
+        let nanoseconds: u64 = Self::of(self.0)?.1.iter().map(spent).sum();
+        ensure!(nanoseconds > 0, "the kernel reports no CPU time");
+        Ok(nanoseconds as f64 / 1e6 / count as f64)
     }
 }

@@ -1,9 +1,12 @@
 //! The benchmark's command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
+
+use super::peer;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -15,7 +18,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "PATH")]
     pub(super) peer: Option<PathBuf>,
 
-    /// The nodes at full size. A burst adds a tenth as many, and there are 30 times as many pods
+    /// The nodes at full size. A burst adds a tenth as many, a DaemonSet has as many pods, and 30 times as many are counted
     #[arg(long, default_value_t = 5000, value_parser = between(100, 50_000))]
     pub(super) nodes: usize,
 
@@ -46,28 +49,22 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Measure {
-    /// Peak memory through the other measures, a short churn and a forced relist
-    Memory,
-    /// Node added to scale written
-    Latency,
-    /// CPU for one node heartbeat
-    Heartbeat,
-    /// Requests while idle and under heartbeats
-    Idle,
-    /// One node event moves all targets
-    FanOut,
-    /// Start to the first scale
-    Start,
-    /// Many nodes join at once
-    Burst,
+    /// Start, latency, cuts, heartbeats and peak memory with the whole load, beside the peer
+    Load,
     /// A tenth of the size against all of it
     Growth,
     /// Memory, CPU and the start beside one namespace's worst objects
     Tenants,
-    /// Memory for Deployments that no scaler targets
-    Unrelated,
     /// Memory over a long churn
     Churn,
+    /// Resizing a DaemonSet's pods in place
+    Resize,
+    /// What the admission policies add to a request
+    Policies,
+    /// `plan --nodes-file`
+    NodesFile,
+    /// Memory for Deployments that no scaler targets
+    Unrelated,
     /// Memory and CPU for counting pods
     Pods,
 }
@@ -77,8 +74,14 @@ impl Options {
         (self.only.is_empty() || self.only.contains(&measure)) && !self.skip.contains(&measure)
     }
 
-    pub(super) fn wants_any_but(&self, others: &[Measure]) -> bool {
-        Measure::value_variants().iter().any(|m| self.wants(*m) && !others.contains(m))
+    pub(super) fn wants_any(&self) -> bool {
+        Measure::value_variants().iter().any(|measure| self.wants(*measure))
+    }
+
+    /// The length of a round of samples, and of the idle time. It has to hold one poll of the peer.
+    pub(super) fn period(&self) -> Duration {
+        let without_peer = Duration::from_millis(50) * self.samples as u32;
+        self.peer.as_ref().map_or(without_peer, |_| peer::POLL_PERIOD)
     }
 
     pub(super) fn heartbeats(&self) -> usize {
@@ -87,10 +90,6 @@ impl Options {
 
     pub(super) fn burst(&self) -> usize {
         self.nodes / 10
-    }
-
-    pub(super) fn resizers(&self) -> usize {
-        self.scalers / 10
     }
 
     /// Kubernetes allows 150,000 on 5,000 nodes.

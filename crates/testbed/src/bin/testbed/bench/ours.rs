@@ -26,27 +26,21 @@ pub(super) struct Ours {
 impl Ours {
     /// Starts the operator, and waits until all counts are right.
     pub(super) fn start(bench: &Bench<'_>) -> Result<Self> {
-        let ours = Self::spawn(bench);
+        let ours = Self::spawn(bench, &[]);
         ours.await_ready();
         ours.await_counts(&bench.fleet);
         ours.check_targets(&bench.fleet)?;
         Ok(ours)
     }
 
-    pub(super) fn spawn(bench: &Bench<'_>) -> Self {
-        Self::spawn_with(bench, &[])
-    }
-
     /// An operator for one namespace, with a Lease of its own.
     pub(super) fn serve(bench: &Bench<'_>, tenant: &Tenant<'_>) -> Self {
         let namespace = tenant.namespace.as_str();
-        Self::spawn_with(
-            bench,
-            &["--namespace", namespace, "--leader-election-namespace", namespace],
-        )
+        let scope = ["--namespace", namespace, "--leader-election-namespace", namespace];
+        Self::spawn(bench, &[&scope[..], tenant.operator_flags].concat())
     }
 
-    fn spawn_with(bench: &Bench<'_>, args: &[&str]) -> Self {
+    pub(super) fn spawn(bench: &Bench<'_>, args: &[&str]) -> Self {
         let builder =
             bench.cluster.operator(&bench.options.operator).args(&["--leader-elect"]).args(args);
         let (spawned, operator) = (Timestamp::now(), builder.spawn());
@@ -95,7 +89,7 @@ impl Ours {
             sleep(QUIET);
             requests::count(log.entries(), requests::OURS)
         };
-        within(2 * PATIENCE, "the operator to fall quiet", requests, |count| *count == 0);
+        within(5 * PATIENCE, "the operator to fall quiet", requests, |count| *count == 0);
     }
 
     /// A kill would leave the next operator waiting for the Lease.

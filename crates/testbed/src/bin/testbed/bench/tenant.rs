@@ -8,14 +8,15 @@ use super::fleet;
 pub(super) struct Tenant<'a> {
     cluster: &'a Cluster,
     pub(super) namespace: String,
-    names: Vec<String>,
+    pub(super) operator_flags: &'static [&'static str],
+    pub(super) names: Vec<String>,
 }
 
 impl<'a> Tenant<'a> {
     /// Each scaler gets a Deployment of its name, with one replica.
     pub(super) fn new(cluster: &'a Cluster, scalers: usize, spec: &Value) -> Self {
         let namespace = format!("tenant-{}", fastrand::u32(..));
-        cluster.create_namespace(&namespace);
+        fleet::create_namespace_for_pods(cluster, &namespace);
         let names: Vec<_> = (0..scalers).map(|id| format!("service-{id}")).collect();
         let client: &testbed::Client = cluster;
         fleet::in_parallel(&names, |name| {
@@ -24,7 +25,22 @@ impl<'a> Tenant<'a> {
             fleet::create_deployment(client, &namespace, name);
             client.create_scaler(&namespace, name, spec);
         });
-        Self { cluster, namespace, names }
+        Self { cluster, namespace, operator_flags: &[], names }
+    }
+
+    /// That of the first scaler.
+    pub(super) fn target(&self) -> Workload {
+        Workload::deployment(&self.namespace, &self.names[0])
+    }
+
+    pub(super) fn await_served(&self) {
+        for name in &self.names {
+            self.cluster.await_condition(
+                &Scaler::new(&self.namespace, name),
+                "Ready",
+                "Reconciled",
+            );
+        }
     }
 
     /// So that no operator for all namespaces finds them.

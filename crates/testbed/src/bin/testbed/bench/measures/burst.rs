@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::sleep_until;
-use crate::bench::figures::{Figure, Who};
+use crate::bench::figures::{FULL, Row};
 use crate::bench::ours::Ours;
 use crate::bench::requests::{OURS, milliseconds, node_events, scale_writes};
 use crate::bench::shapes::scaler::{self, PROBE};
@@ -16,7 +16,7 @@ use crate::bench::{Bench, progress};
 const WINDOW: Duration = Duration::from_secs(4);
 
 /// The operator has to be at rest, so that every write belongs to the burst.
-pub(in crate::bench) fn measure(bench: &mut Bench<'_>, ours: &Ours) -> Result<()> {
+pub(super) fn measure(bench: &mut Bench<'_>, ours: &Ours) -> Result<()> {
     let (size, joining) = (bench.fleet.node_count(), bench.options.burst());
     progress(&format!("{joining} nodes join"));
     let (mut log, window_end) = (bench.cluster.audit_tail(), Instant::now() + WINDOW);
@@ -32,12 +32,24 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>, ours: &Ours) -> Result<()
         log.iter().filter(|e| e.user == OURS && e.subresource == "status" && e.name != probe);
     // A rate counts the gaps between writes.
     let gaps = refreshes.count().checked_sub(1).context("no status was refreshed")?;
-    for (figure, value) in [
-        (Figure::BurstWrites, scale_writes(log, OURS).count() as f64),
-        (Figure::BurstFirstWrite, milliseconds(start, first.finished)),
-        (Figure::BurstRefreshes, gaps as f64 / end.duration_since(start).as_secs_f64()),
+    for (label, unit, value) in [
+        (
+            "A burst of nodes: writes to the target that each moves",
+            "",
+            scale_writes(log, OURS).count() as f64,
+        ),
+        (
+            "A burst of nodes: the first node to the first write",
+            "ms",
+            milliseconds(start, first.finished),
+        ),
+        (
+            "A burst of nodes: other scalers' status writes",
+            "a second",
+            gaps as f64 / end.duration_since(start).as_secs_f64(),
+        ),
     ] {
-        bench.figures.record(Who::Ours, figure, value);
+        bench.figures.record(Row(label, unit, ""), FULL, value);
     }
     bench.fleet.shrink_to(size);
     ours.await_counts(&bench.fleet);

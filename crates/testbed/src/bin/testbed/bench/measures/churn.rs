@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::sleep_until;
-use crate::bench::figures::{Figure, Who};
+use crate::bench::figures::{FULL, Row};
 use crate::bench::ours::Ours;
 use crate::bench::{Bench, kernel, progress};
+
+const SPREAD: Row = Row("Spread of anonymous memory over the long churn", "MiB", "");
 
 /// At full size, ten minutes of this replace every node and every scaler three times.
 const NODE_PERIOD: Duration = Duration::from_millis(40);
@@ -34,12 +36,12 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
 
     let warm = || readings[WARM_UP_READINGS..].iter().copied();
     let spread = warm().fold(f64::MIN, f64::max) - warm().fold(f64::MAX, f64::min);
-    bench.figures.record(Who::Ours, Figure::ChurnSpread, spread);
+    bench.figures.record(SPREAD, FULL, spread);
     ours.stop()
 }
 
 /// Returns the number of nodes replaced, which falls short on a machine that cannot keep the pace.
-pub(in crate::bench) fn churn(bench: &mut Bench<'_>, ours: &Ours, length: Duration) -> u32 {
+pub(super) fn churn(bench: &mut Bench<'_>, ours: &Ours, length: Duration) -> u32 {
     let (start, mut replaced) = (Instant::now(), 0);
     while start.elapsed() < length {
         bench.fleet.replace_node();

@@ -4,16 +4,16 @@ use anyhow::Result;
 use jiff::Timestamp;
 use testbed::{AuditEntry, Workload};
 
-use crate::bench::figures::{Figure, Who};
 use crate::bench::ours::Ours;
 use crate::bench::requests::{self, OURS, PLAIN, await_logged, milliseconds, scale_writes};
 use crate::bench::{Bench, fleet};
 
 /// Milliseconds from the arrival of the node event to the end of the last write. Returns once the operator is at rest.
+/// It rewrites every status, where refreshes of outdated node figures would take minutes.
 pub(in crate::bench) fn move_all(bench: &mut Bench<'_>, ours: &Ours) -> Result<f64> {
     let targets = bench.fleet.expected().len();
     let mut log = bench.cluster.audit_tail();
-    bench.fleet.add_gpu();
+    bench.fleet.add_gpus(1);
     let took = await_logged(&mut log, "a write to every target", |log| {
         let event = requests::node_events(log).next()?;
         Some(milliseconds(event.received, end_of_writes(log, OURS, targets)?))
@@ -25,7 +25,7 @@ pub(in crate::bench) fn move_all(bench: &mut Bench<'_>, ours: &Ours) -> Result<f
 }
 
 /// While no operator runs, raises every target, which warms the connections, and times putting them back.
-pub(in crate::bench) fn measure_floor(bench: &mut Bench<'_>) -> Result<()> {
+pub(super) fn move_all_plainly(bench: &Bench<'_>) -> Result<f64> {
     let (client, targets) = (requests::client(bench.cluster, PLAIN)?, bench.fleet.expected());
     let mut took = 0.0;
     for raise in [1, 0] {
@@ -39,8 +39,7 @@ pub(in crate::bench) fn measure_floor(bench: &mut Bench<'_>) -> Result<()> {
             Some(milliseconds(start, end_of_writes(log, PLAIN, targets.len())?))
         });
     }
-    bench.figures.record(Who::Floor, Figure::FanOut, took);
-    Ok(())
+    Ok(took)
 }
 
 /// When the last write ended, once there are `count`.

@@ -6,34 +6,33 @@ use jiff::Timestamp;
 use testbed::AuditEntry;
 
 use super::sleep_until;
-use crate::bench::figures::{Figure, Who, median, p99};
-use crate::bench::ours::Ours;
+use crate::bench::figures::{CPA, Row, SINGLE, median, p99};
 use crate::bench::requests::{OURS, PEER, await_logged, milliseconds, node_events, scale_writes};
 use crate::bench::{Bench, peer, progress};
 
-pub(in crate::bench) fn measure(bench: &mut Bench<'_>, ours: &Ours, with_peer: bool) {
+const MEDIAN: Row = Row("Node added to scale written, median", "ms", SINGLE);
+const P99: Row = Row("Node added to scale written, p99", "ms", SINGLE);
+
+pub(super) fn measure(bench: &mut Bench<'_>, subject: &str, with_peer: bool) {
     let size = bench.fleet.node_count();
     let mut log = bench.cluster.audit_tail();
     let samples = take_samples(bench);
-    record(bench, Who::Ours, &samples);
-    ours.await_counts(&bench.fleet);
-
+    record(bench, subject, &samples);
     if with_peer {
         peer::await_count(&bench.fleet);
         let samples = await_logged(&mut log, "the peer's last write", peer_samples);
-        record(bench, Who::Peer, &samples);
+        record(bench, CPA, &samples);
     }
     bench.fleet.shrink_to(size);
-    ours.await_counts(&bench.fleet);
 }
 
-pub(super) fn take_samples(bench: &mut Bench<'_>) -> Vec<f64> {
+fn take_samples(bench: &mut Bench<'_>) -> Vec<f64> {
     progress("adding nodes one by one");
     let mut samples = Vec::new();
     // One node at a random moment in each slot of whole poll periods covers the peer's phases evenly, and one of its
     // polls answers many nodes. The spare slots make up for those that a slow sample overruns.
     let slots = bench.options.samples as u32 * 5 / 4;
-    let (slot, mut slot_start) = (peer::POLL_PERIOD / slots, Instant::now());
+    let (slot, mut slot_start) = (bench.options.period() / slots, Instant::now());
     while samples.len() < bench.options.samples {
         for _ in 0..slots {
             if Instant::now() < slot_start + slot {
@@ -47,7 +46,7 @@ pub(super) fn take_samples(bench: &mut Bench<'_>) -> Vec<f64> {
 }
 
 /// The next node waits for this one's write, so no write can be taken for another node's.
-fn sample(bench: &mut Bench<'_>) -> f64 {
+pub(super) fn sample(bench: &mut Bench<'_>) -> f64 {
     let mut log = bench.cluster.audit_tail();
     bench.fleet.join(1);
     await_logged(&mut log, "the write for a new node", |log| {
@@ -68,8 +67,8 @@ fn next_write(log: &[AuditEntry], user: &str, after: Timestamp) -> Option<Timest
     scale_writes(log, user).find(|write| write.received > after).map(|write| write.finished)
 }
 
-pub(super) fn record(bench: &mut Bench<'_>, who: Who, samples: &[f64]) {
+pub(super) fn record(bench: &mut Bench<'_>, subject: &str, samples: &[f64]) {
     progress(&format!("{} samples", samples.len()));
-    bench.figures.record(who, Figure::LatencyMedian, median(samples));
-    bench.figures.record(who, Figure::LatencyP99, p99(samples));
+    bench.figures.record(MEDIAN, subject, median(samples));
+    bench.figures.record(P99, subject, p99(samples));
 }

@@ -1,26 +1,24 @@
 //! The measures. Each leaves the cluster at the size at which it found it.
 
-pub(super) mod burst;
+mod burst;
 pub(super) mod churn;
+mod cut;
 pub(super) mod fan_out;
-pub(super) mod heartbeats;
-pub(super) mod latency;
+pub(super) mod growth;
+mod heartbeats;
+mod latency;
+pub(super) mod load;
+pub(super) mod nodes_file;
 pub(super) mod pods;
-pub(super) mod relist;
-pub(super) mod single;
-pub(super) mod start;
+pub(super) mod policies;
+mod relist;
+pub(super) mod resize;
+mod start;
 pub(super) mod tenants;
 pub(super) mod unrelated;
 
 use std::thread::sleep;
 use std::time::Instant;
-
-use testbed::Process;
-
-use super::figures::Who;
-
-/// The programs that are running.
-type Contenders<'a> = &'a [(Who, &'a Process)];
 
 fn sleep_until(instant: Instant) {
     sleep(instant.saturating_duration_since(Instant::now()));

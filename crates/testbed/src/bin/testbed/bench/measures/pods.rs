@@ -1,4 +1,4 @@
-//! What counting pods costs. The pods are never removed, so this comes last.
+//! What counting pods costs. The pods are never removed.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -8,24 +8,24 @@ use serde_json::{Value, json};
 use testbed::{PATIENCE, Process, within};
 
 use super::relist;
-use crate::bench::figures::{Figure, Who};
+use crate::bench::figures::{FULL, Row, SINGLE};
 use crate::bench::kernel::{self, CpuTime};
 use crate::bench::ours::Ours;
-use crate::bench::shapes::pod;
+use crate::bench::shapes::{pod, scaler};
 use crate::bench::tenant::Tenant;
 use crate::bench::{Bench, fleet, progress};
 
+const CPU: Row = Row("CPU for one event of a counted pod", "ms", SINGLE);
+const PEAK: Row = Row("Peak memory with many pods, through a relist", "MiB", NOT_COUNTING);
+const NOT_COUNTING: &str = "not counting them";
 const NAMESPACE: &str = "pods";
 const PODS: &str = "/api/v1/namespaces/pods/pods";
+const OWNER: (&str, &str) = ("Deployment", "service");
 const SCRAPE_PAUSE: Duration = Duration::from_secs(1);
 
 pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     let (cluster, count) = (bench.cluster, bench.options.pods());
-    cluster.create_namespace(NAMESPACE);
-    cluster.create(
-        "/api/v1/namespaces/pods/serviceaccounts",
-        &json!({"metadata": {"name": "default"}}),
-    );
+    fleet::create_namespace_for_pods(cluster, NAMESPACE);
 
     let counting = json!({
         "inputs": [{"name": "pods", "kind": "Pod", "allNamespaces": true}],
@@ -41,15 +41,15 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     progress(&format!("adding {count} pods"));
     let admin = bench.fleet.admin;
     fleet::in_parallel(&(0..count).collect::<Vec<_>>(), |&id| {
-        fleet::send(admin, "POST", PODS, &pod::json(id))
+        fleet::send(admin, "POST", PODS, &pod::json(OWNER, id))
     });
-    let without = Tenant::new(cluster, 1, &json!({"linear": {"nodesPerReplica": 1_000_000}}));
+    let without = Tenant::new(cluster, 1, &scaler::constant());
     bench.repeat("of counting pods", |bench| measure_memory(bench, &one, &without))
 }
 
 /// Each event changes the count: the pods come one at a time, and then go.
 fn measure_events(bench: &mut Bench<'_>, one: &Tenant<'_>, many: &Tenant<'_>) -> Result<()> {
-    let operators = [(Who::Single, Ours::serve(bench, one)), (Who::Ours, Ours::serve(bench, many))];
+    let operators = [(SINGLE, Ours::serve(bench, one)), (FULL, Ours::serve(bench, many))];
     for (_, operator) in &operators {
         await_figure(operator, "input", 0);
     }
@@ -58,14 +58,18 @@ fn measure_events(bench: &mut Bench<'_>, one: &Tenant<'_>, many: &Tenant<'_>) ->
     let pods = bench.options.heartbeats() / 2;
     let before = operators.iter().map(|(_, it)| CpuTime::of(it)).collect::<Result<Vec<_>>>()?;
     for id in 0..pods {
-        fleet::send(bench.cluster, "POST", PODS, &pod::json(id));
+        fleet::send(bench.cluster, "POST", PODS, &pod::json(OWNER, id));
     }
     for id in 0..pods {
-        fleet::send(bench.cluster, "DELETE", &format!("{PODS}/{}", pod::name(id)), &Value::Null);
+        fleet::send(
+            bench.cluster,
+            "DELETE",
+            &format!("{PODS}/{}?gracePeriodSeconds=0", pod::name(id)),
+            &Value::Null,
+        );
     }
-    for ((who, operator), before) in operators.iter().zip(&before) {
-        let each = CpuTime::of(operator)?.since(before).as_secs_f64() * 1e3 / (2 * pods) as f64;
-        bench.figures.record(*who, Figure::PodEventCpu, each);
+    for ((subject, _), cpu) in operators.iter().zip(&before) {
+        bench.figures.record(CPU, subject, cpu.milliseconds_for_each(2 * pods)?);
     }
     operators.into_iter().try_for_each(|(_, operator)| operator.stop())
 }
@@ -78,16 +82,21 @@ fn measure_memory(bench: &mut Bench<'_>, with: &Tenant<'_>, without: &Tenant<'_>
     // With one more pod and node, only new lists give the right counts.
     let (nodes, processes): (_, [&Process; 2]) = (bench.fleet.node_count(), [&counting, &plain]);
     relist::while_paused(bench, &processes, |bench| {
-        fleet::send(bench.cluster, "POST", PODS, &pod::json(pods));
+        fleet::send(bench.cluster, "POST", PODS, &pod::json(OWNER, pods));
         bench.fleet.join(1);
     });
     await_figure(&counting, "input", pods + 1);
-    for (who, operator) in [(Who::Counting, counting), (Who::Single, plain)] {
+    for (subject, operator) in [("counting them", counting), (NOT_COUNTING, plain)] {
         await_figure(&operator, "nodes", nodes + 1);
-        bench.figures.record(who, Figure::PodsMemory, kernel::peak_mebibytes(&operator)?);
+        bench.figures.record(PEAK, subject, kernel::peak_mebibytes(&operator)?);
         operator.stop()?;
     }
-    fleet::send(bench.cluster, "DELETE", &format!("{PODS}/{}", pod::name(pods)), &Value::Null);
+    fleet::send(
+        bench.cluster,
+        "DELETE",
+        &format!("{PODS}/{}?gracePeriodSeconds=0", pod::name(pods)),
+        &Value::Null,
+    );
     bench.fleet.shrink_to(nodes);
     Ok(())
 }

@@ -6,28 +6,27 @@ use std::time::Duration;
 use serde_json::json;
 use testbed::{AuditEntry, Process, Signal, eventually};
 
-use super::Contenders;
-use crate::bench::figures::Who;
 use crate::bench::ours::Ours;
+use crate::bench::requests::{OURS, PEER};
 use crate::bench::{Bench, fleet, progress};
 
 const SCRAPE_PAUSE: Duration = Duration::from_millis(200);
 
-pub(in crate::bench) fn force(bench: &mut Bench<'_>, ours: &Ours, contenders: Contenders<'_>) {
-    let (size, processes) = (bench.fleet.node_count(), contenders.iter().map(|(_, it)| *it));
+pub(super) fn force(bench: &mut Bench<'_>, ours: &Ours, peer: Option<&Process>) {
+    let (size, processes) = (bench.fleet.node_count(), [&***ours].into_iter().chain(peer));
     let mut log = while_paused(bench, &processes.collect::<Vec<_>>(), |bench| {
         // With one more node, only the new list gives the right counts.
         bench.fleet.join(1);
         bench.cluster.audit_tail()
     });
 
-    let mut watches: Vec<_> = contenders.iter().map(|(who, _)| (*who, "nodes")).collect();
-    watches.extend([(Who::Ours, "deployments"), (Who::Ours, "proportionalscalers")]);
+    let mut watches = vec![(OURS, "nodes"), (OURS, "deployments"), (OURS, "proportionalscalers")];
+    watches.extend(peer.map(|_| (PEER, "nodes")));
     let still_to_list = || {
         ours.metrics();
         sleep(SCRAPE_PAUSE);
         let log = log.entries();
-        watches.retain(|(who, resource)| !has_relisted(log, who.user(), resource));
+        watches.retain(|(user, resource)| !has_relisted(log, user, resource));
         watches.clone()
     };
     eventually("a new list of everything watched", still_to_list, Vec::is_empty);

@@ -5,13 +5,11 @@ use serde_json::{Map, Value, json};
 use testbed::{Workload, eventually_eq};
 
 use super::start;
-use crate::bench::figures::{Figure, Who};
+use crate::bench::figures::Row;
 use crate::bench::kernel::{self, CpuTime};
-use crate::bench::ours::Ours;
-use crate::bench::requests::milliseconds;
 use crate::bench::shapes::scaler::{self, PROBE};
 use crate::bench::tenant::Tenant;
-use crate::bench::{Bench, fleet, progress};
+use crate::bench::{Bench, progress};
 
 const SCALERS: &str = "/apis/autoscaling.proportional.dev/v1/namespaces/NS/proportionalscalers";
 const DEPLOYMENTS: &str = "/apis/apps/v1/namespaces/NS/deployments";
@@ -19,32 +17,39 @@ const HPAS: &str = "/apis/autoscaling/v2/namespaces/NS/horizontalpodautoscalers"
 const NODES: &str = "/api/v1/nodes";
 const CONFIG_MAPS: &str = "/api/v1/namespaces/NS/configmaps";
 
-/// A collection, how many objects to create in it, and each one by its number.
+/// A collection, how many objects to create in it beside 1,000 scalers, and each one by its number.
 type Objects = (&'static str, usize, fn(usize) -> Value);
 
-/// The first is harmless, and is what the others are held against.
-const LOADS: [(Who, &[Objects]); 5] = [
-    (Who::BesidePlain, &[(SCALERS, 150, |number| scaler_with(json!({}), number))]),
+/// They are harmless, and are what the others are held against.
+const PLAIN: &str = "plain scalers";
+const LOADS: [(&str, &[Objects]); 5] = [
+    (PLAIN, &[(SCALERS, 150, |number| scaler_with(json!({}), number))]),
     (
-        Who::BesideSpecs,
+        "scalers of over 1 MB",
         &[(SCALERS, 1, huge_tolerance), (SCALERS, 5, huge_selector), (SCALERS, 5, huge_values)],
     ),
     (
-        Who::BesideWorkloads,
+        "Deployments, HPAs and nodes of 1.4 MB",
         &[(DEPLOYMENTS, 100, huge_deployment), (HPAS, 5, huge_hpa), (NODES, 5, huge_metadata)],
     ),
-    (Who::BesideCounted, &[(CONFIG_MAPS, 1, huge_metadata), (SCALERS, 25, four_inputs)]),
-    (Who::BesideSchedules, &[(SCALERS, 150, rare_schedules)]),
+    (
+        "inputs that count an object of 1.4 MB",
+        &[(CONFIG_MAPS, 1, huge_metadata), (SCALERS, 25, four_inputs)],
+    ),
+    (
+        "scalers with 32 rare schedules",
+        &[(SCALERS, 150, |number| scaler_with(scaler::with_rare_schedules(), number))],
+    ),
 ];
 
 pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     let dns = Tenant::new(bench.cluster, 1, &scaler::spec(PROBE));
-    for (who, load) in LOADS {
-        progress(&format!("a tenant's objects: {who:?}"));
+    for (subject, load) in LOADS {
+        progress(&format!("a tenant's objects: {subject}"));
         let mut created = Vec::new();
         for &(collection, count, object) in load {
             let collection = collection.replace("NS", &dns.namespace);
-            for mut object in (0..count).map(object) {
+            for mut object in (0..(count * bench.options.scalers).div_ceil(1000)).map(object) {
                 let name = format!("z-{}", created.len());
                 object["metadata"]["name"] = name.as_str().into();
                 // The schema may refuse it, which costs the operator nothing.
@@ -55,21 +60,16 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
                 }
             }
         }
-        bench.repeat("beside them", |bench| run(bench, who, &dns))?;
+        bench.repeat("beside them", |bench| run(bench, subject, &dns))?;
         created.iter().for_each(|path| bench.cluster.delete(path));
     }
     dns.remove();
     Ok(())
 }
 
-fn run(bench: &mut Bench<'_>, who: Who, dns: &Tenant<'_>) -> Result<()> {
-    let (target, size) =
-        (Workload::deployment(&dns.namespace, "service-0"), bench.fleet.node_count());
-    fleet::scale(bench.cluster, &target, 1);
-    let mut log = bench.cluster.audit_tail();
-    let ours = Ours::serve(bench, dns);
-    let scaled = milliseconds(ours.spawned, start::first_write(&mut log, who, &ours));
-    bench.figures.record(who, Figure::StartToScale, scaled);
+fn run(bench: &mut Bench<'_>, subject: &str, dns: &Tenant<'_>) -> Result<()> {
+    let (target, size) = (dns.target(), bench.fleet.node_count());
+    let (ours, started) = start::for_tenant(bench, dns);
     let is_stale = |line: &str| line.contains("_watch_healthy{") && line.ends_with(" 0");
     eventually_eq("a stale watch", || ours.metrics().lines().any(is_stale), false);
     ours.await_quiet(bench.cluster);
@@ -81,9 +81,13 @@ fn run(bench: &mut Bench<'_>, who: Who, dns: &Tenant<'_>) -> Result<()> {
         bench.fleet.join(1);
         bench.cluster.await_replicas(&target, replicas + added as u32);
     }
-    let spent = CpuTime::of(&ours)?.since(&before).as_secs_f64() * 1000.0;
-    bench.figures.record(who, Figure::NewNodeCpu, spent / nodes as f64);
-    bench.figures.record(who, Figure::PeakMemory, kernel::peak_mebibytes(&ours)?);
+    for (label, unit, value) in [
+        ("Beside a tenant: start to the first scale", "ms", started),
+        ("Beside a tenant: CPU for one new node", "ms", before.milliseconds_for_each(nodes)?),
+        ("Beside a tenant: peak memory", "MiB", kernel::peak_mebibytes(&ours)?),
+    ] {
+        bench.figures.record(Row(label, unit, PLAIN), subject, value);
+    }
     bench.fleet.shrink_to(size);
     ours.stop()
 }
@@ -115,11 +119,6 @@ fn huge_selector(number: usize) -> Value {
 fn huge_values(number: usize) -> Value {
     let expression = json!({"key": "a", "operator": "NotIn", "values": vec!["a"; 1000]});
     scaler_with(json!({"nodes": {"selector": {"matchExpressions": vec![expression; 256]}}}), number)
-}
-
-fn rare_schedules(number: usize) -> Value {
-    let schedule = |n| json!({"name": format!("leap-{n}"), "start": "0 0 29 2 +1", "duration": "1h", "minReplicas": 2});
-    scaler_with(json!({"schedules": (0..32).map(schedule).collect::<Value>()}), number)
 }
 
 /// Each input has a selector of its own, and all of them match any object.

@@ -1,11 +1,12 @@
-//! The memory for Deployments that no scaler targets. They are never removed, so this comes last.
+//! The memory for Deployments that no scaler targets. They are never removed.
 
 use anyhow::Result;
 
-use crate::bench::figures::{Figure, Who, median};
+use crate::bench::figures::{FULL, Row, median};
 use crate::bench::ours::Ours;
 use crate::bench::{Bench, fleet, kernel, progress};
 
+const MEMORY: Row = Row("Memory for each Deployment that no scaler targets", "B", "");
 const NAMESPACE: &str = "unrelated";
 
 pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
@@ -17,7 +18,7 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     fleet::in_parallel(&names, |name| fleet::create_deployment(bench.cluster, NAMESPACE, name));
     for with in resident_after_start(bench)? {
         let each = (with - without) * 1024.0 * 1024.0 / count as f64;
-        bench.figures.record(Who::Ours, Figure::UnrelatedMemory, each);
+        bench.figures.record(MEMORY, FULL, each);
     }
     Ok(())
 }

@@ -27,7 +27,6 @@ pub(crate) fn json(name: &str, replicas: usize) -> Value {
     let spread = json!({"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "ScheduleAnyway", "labelSelector": selector});
     let pod = json!({
         "containers": [container],
-        "serviceAccountName": name,
         "nodeSelector": {"kubernetes.io/os": "linux"},
         "topologySpreadConstraints": [spread],
         "volumes": [{"name": "config", "configMap": {"name": name}}],

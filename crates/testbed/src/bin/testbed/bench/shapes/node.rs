@@ -16,7 +16,7 @@ pub(crate) const GPU: &str = "example.com/gpu";
 pub(crate) const GPU_NODE: usize = 0;
 
 const IMAGES: usize = 34;
-const BOOTED: Timestamp = Timestamp::constant(1_750_000_000, 0);
+pub(super) const BOOTED: Timestamp = Timestamp::constant(1_750_000_000, 0);
 
 /// Type, status, reason and message.
 const CONDITIONS: [[&str; 4]; 5] = [

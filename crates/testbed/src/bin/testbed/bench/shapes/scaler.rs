@@ -8,6 +8,9 @@ use super::node::{GPU, POOL_LABEL, POOLS, pool_name};
 /// The scaler with a replica for each node, which follows the cluster down at once, as the peer does.
 pub(crate) const PROBE: usize = 0;
 
+/// The scale-down window of the others. It outlasts the confirmation of the probe's cut.
+pub(crate) const WINDOW_SECONDS: i64 = 8;
+
 /// More nodes than the benchmark ever has.
 const NODES_PER_REPLICA: usize = 100_000;
 
@@ -23,10 +26,12 @@ pub(crate) fn excluded_pool(id: usize) -> Option<usize> {
 
 pub(crate) fn spec(id: usize) -> Value {
     let linear = json!({"nodesPerReplica": NODES_PER_REPLICA, "resourcesPerReplica": {GPU: 1}, "combine": "Sum"});
-    let mut spec = json!({"scaleTargetRef": {"name": name(id)}, "linear": linear});
+    let window = if id == PROBE { 0 } else { WINDOW_SECONDS };
+    let behavior = json!({"scaleDown": {"stabilizationWindowSeconds": window}});
+    let mut spec =
+        json!({"scaleTargetRef": {"name": name(id)}, "linear": linear, "behavior": behavior});
     if id == PROBE {
         spec["linear"]["nodesPerReplica"] = 1.into();
-        spec["behavior"] = json!({"scaleDown": {"stabilizationWindowSeconds": 0}});
     }
     if let pool @ Some(_) = excluded_pool(id) {
         let other_pools =
@@ -36,6 +41,19 @@ pub(crate) fn spec(id: usize) -> Value {
             "excludeTaints": [{"key": "ToBeDeletedByClusterAutoscaler"}],
         });
     }
+    spec
+}
+
+/// A spec with no target, which no node moves.
+pub(crate) fn constant() -> Value {
+    json!({"linear": {"nodesPerReplica": NODES_PER_REPLICA}})
+}
+
+/// The same with as many schedules as it may have, whose next start is as far away as can be.
+pub(crate) fn with_rare_schedules() -> Value {
+    let schedule = |n| json!({"name": format!("leap-{n}"), "start": "0 0 29 2 +1", "duration": "1h", "minReplicas": 2});
+    let mut spec = constant();
+    spec["schedules"] = (0..32).map(schedule).collect();
     spec
 }
 
