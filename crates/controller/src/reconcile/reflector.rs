@@ -17,6 +17,7 @@ use crate::{
     cluster::{Event, Leadership, Query},
     kind::Kind,
     observe::Stale,
+    report::ObjectId,
     target::Guard,
     telemetry::Requirement,
 };
@@ -66,25 +67,15 @@ impl<K: Kind> Reflector<K> {
         match event {
             Event::ListStarted => self.start_list(),
             Event::Listed(raw) => {
-                let (object, state) = self.take_in(&raw);
-                self.staged.extend(state.map(|state| (raw.metadata.uid, state)));
+                let object = self.object(&raw, self.stored(&raw).as_deref());
+                self.staged.extend(self.state(&object.id, &raw).map(|it| (raw.metadata.uid, it)));
                 self.writer.apply_watcher_event(&StoreEvent::InitApply(object));
             }
             Event::ListDone => {
                 self.finish_list();
                 self.listed.as_ref().inspect(|listed| listed.meet());
             }
-            Event::Added(raw) | Event::Modified(raw) => {
-                let (object, state) = self.take_in(&raw);
-                // Most events are the echo of our own status write.
-                let is_news = (self.stored(&raw))
-                    .is_none_or(|it| !it.is_generation_of(&raw) || it.guard != object.guard);
-                self.context.states.lock().extend(state.map(|state| (raw.metadata.uid, state)));
-                if is_news {
-                    object.trigger.fire();
-                    self.writer.apply_watcher_event(&StoreEvent::Apply(object));
-                }
-            }
+            Event::Added(raw) | Event::Modified(raw) => self.apply(raw),
             Event::Deleted(raw) => {
                 self.context.states.lock().remove(&raw.metadata.uid);
                 if let Some(object) = self.stored(&raw) {
@@ -121,24 +112,50 @@ impl<K: Kind> Reflector<K> {
         self.trigger_all();
     }
 
-    /// The object for the store, and its state if we lead.
-    fn take_in(&self, raw: &RawObject) -> (Object<K>, Option<StateHandle<K>>) {
-        let sources = &self.context.sources;
-        let mut object = match self.stored(raw) {
-            Some(stored) if stored.is_generation_of(raw) => (*stored).clone(),
-            _ => {
-                let id = Arc::new(raw.id(K::NOUN));
-                Object::new(raw, id.clone(), self.queue.trigger(id), sources)
-            }
-        };
-        if self.context.operator.has_admission_policies {
-            object.guard = Guard::installed(raw.guarded());
+    fn apply(&mut self, raw: RawObject) {
+        let stored = self.stored(&raw);
+        // Most events are the echo of our own status write.
+        if let Some(stored) = &stored
+            && stored.is_generation_of(&raw)
+            && stored.guard == self.guard(&raw)
+        {
+            self.show_status(&raw);
+            return;
         }
-        let known = self.context.states.lock().get(&object.id.uid).cloned();
-        let state = known.inspect(|state| state.reporter.note_watched(&raw.status)).or_else(|| {
-            Some(self.context.take_over(object.id.clone(), &raw.status, self.leadership.clone()?))
-        });
-        (object, state)
+        let object = self.object(&raw, stored.as_deref());
+        let state = self.state(&object.id, &raw);
+        self.context.states.lock().extend(state.map(|state| (raw.metadata.uid, state)));
+        object.trigger.fire();
+        self.writer.apply_watcher_event(&StoreEvent::Apply(object));
+    }
+
+    /// The spec is parsed only once in each generation.
+    fn object(&self, raw: &RawObject, stored: Option<&Object<K>>) -> Object<K> {
+        let mut object =
+            stored.filter(|it| it.is_generation_of(raw)).cloned().unwrap_or_else(|| {
+                let id = Arc::new(raw.id(K::NOUN));
+                Object::new(raw, id.clone(), self.queue.trigger(id), &self.context.sources)
+            });
+        object.guard = self.guard(raw);
+        object
+    }
+
+    fn guard(&self, raw: &RawObject) -> Guard {
+        let is_installed = self.context.operator.has_admission_policies;
+        if is_installed { Guard::installed(raw.guarded()) } else { Guard::default() }
+    }
+
+    /// The state of an object, if we lead.
+    fn state(&self, id: &Arc<ObjectId>, raw: &RawObject) -> Option<StateHandle<K>> {
+        self.show_status(raw).or_else(|| {
+            Some(self.context.take_over(id.clone(), &raw.status, self.leadership.clone()?))
+        })
+    }
+
+    /// Shows an object's stored status to its state, if it has one.
+    fn show_status(&self, raw: &RawObject) -> Option<StateHandle<K>> {
+        let known = self.context.states.lock().get(&raw.metadata.uid).cloned();
+        known.inspect(|state| state.reporter.note_watched(&raw.status))
     }
 
     fn stored(&self, raw: &RawObject) -> Option<Arc<Object<K>>> {
