@@ -7,14 +7,18 @@ mod queue;
 mod reflector;
 mod state;
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    ops::ControlFlow::{self, Break, Continue},
+    sync::Arc,
+};
 
 use futures::{StreamExt, future::join_all};
 use kube::{
     Resource,
     runtime::{
         controller::{self, Action, applier},
-        reflector::store,
+        reflector::{ObjectRef, Store, store},
     },
 };
 use tokio::{sync::watch::Receiver, task::coop::consume_budget};
@@ -54,7 +58,7 @@ async fn run<K: Kind>(
 ) {
     let ((store, writer), (queue, triggers)) = (store(), queue::new());
     let reconciles = applier(
-        |object, context| Box::pin(reconcile(object, context)),
+        |object, context| Box::pin(reconcile(object, context, store.clone())),
         // The error policy, for a reconcile that has no errors.
         |_, never, _| match *never {},
         context.clone(),
@@ -78,36 +82,50 @@ async fn run<K: Kind>(
     }
 }
 
-/// Decides, and makes at most one request. A failure is no error here: the state machine reports it,
-/// and says when to try again.
+/// A failure is no error here: the state machine reports it, and says when to try again.
 async fn reconcile<K: Kind>(
-    object: Arc<Object<K>>,
+    mut object: Arc<Object<K>>,
     context: Arc<Context<K>>,
+    store: Store<Object<K>>,
 ) -> Result<Action, Infallible> {
+    loop {
+        if let Break(action) = step(&object, &context).await {
+            return Ok(action);
+        }
+        // The reply is something new to decide on. A requeue would wait for the next tick of a timer, which
+        // takes half as long as the request did.
+        match store.get(&ObjectRef::from_obj(&*object)) {
+            Some(latest) => object = latest,
+            None => return Ok(Action::await_change()),
+        }
+    }
+}
+
+/// Decides, and goes on if it has made a request.
+async fn step<K: Kind>(object: &Object<K>, context: &Context<K>) -> ControlFlow<Action> {
     // A standby has no state.
-    let Some(state) = context.state_of(&object) else { return Ok(Action::await_change()) };
+    let Some(state) = context.state_of(object) else { return Break(Action::await_change()) };
     let mut state = state.lock().await;
     let now = Now::read();
     if let Err(wait) = state.wake(now.instant) {
-        return Ok(wait);
+        return Break(wait);
     }
 
-    let request = state.step(&context.observe(&object), now);
+    let request = state.step(&context.observe(object), now);
     let (Some((request, priority)), Some(spec)) = (request, object.spec()) else {
-        return Ok(state.rest());
+        return Break(state.rest());
     };
 
     // Neither wait is awaited. Its end triggers another reconcile, which decides again what to send.
-    if K::is_cut(&request) && !context.require_current_view(&object, now.instant) {
-        return Ok(state.rest());
+    if K::is_cut(&request) && !context.require_current_view(object, now.instant) {
+        return Break(state.rest());
     }
     let Some(slot) = state.queue_for_slot(priority, &object.trigger) else {
-        return Ok(state.next_timer());
+        return Break(state.next_timer());
     };
 
     state.send(request, slot, spec).await;
-    // The reply is something new to decide on, and to report.
-    Ok(Action::requeue(Duration::ZERO))
+    Continue(())
 }
 
 /// An object's last step, for the next leader to start from.

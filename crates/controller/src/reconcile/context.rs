@@ -31,7 +31,7 @@ pub(super) struct Context<K: Kind> {
 
 /// The ways to an object's state.
 pub(super) struct StateHandle<K: Kind> {
-    /// Locked for a whole reconcile, so the last save waits for a request that is under way.
+    /// Locked for a whole step, so the last save waits for a request that is under way.
     pub(super) state: Arc<AsyncMutex<State<K>>>,
     /// Also outside that lock, for the watch.
     pub(super) reporter: Arc<Reporter<K::Status>>,
