@@ -95,7 +95,7 @@ async fn until_signalled(config: Config) -> anyhow::Result<()> {
         next_signal().await;
     };
     tokio::select! {
-        stopped = proportional_scaler_controller::run(config, async { _ = drain_requested.await }) => Ok(stopped?),
+        stopped = proportional_scaler_controller::run(config, Box::pin(async { _ = drain_requested.await })) => Ok(stopped?),
         () = signals => anyhow::bail!("stopped by a second signal, before all writes were done"),
     }
 }

@@ -32,6 +32,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 pub use config::{Config, LeaderElection, Timings};
 pub use error::Error;
+use futures::future::BoxFuture;
 pub use observe::Inspected;
 use tokio::{
     net::TcpListener,
@@ -57,7 +58,12 @@ pub async fn connect() -> Result<kube::Client, Error> {
 }
 
 /// Runs the operator until `shutdown`, then finishes its writes and gives up leadership.
-pub async fn run(config: Config, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+// With a type parameter, or unboxed, the whole operator would be compiled as part of its caller, and for speed.
+pub fn run(config: Config, shutdown: BoxFuture<'_, ()>) -> BoxFuture<'_, Result<(), Error>> {
+    Box::pin(operate(config, shutdown))
+}
+
+async fn operate(config: Config, shutdown: BoxFuture<'_, ()>) -> Result<(), Error> {
     let cluster = cluster::find_cluster()?;
     let listen = move |error| Error::Listen(config.http_address, error);
     let listener = telemetry::listen(config.http_address).await.map_err(listen)?;
