@@ -27,10 +27,15 @@ pub(crate) use self::operator::Operator;
 use self::{context::Context, object::Object, reflector::Reflector};
 use crate::{
     clock::Now,
+    cluster::Slots,
     kind::{Kind, Observed},
     tasks::Spawner,
     telemetry::{Probes, Requirement},
 };
+
+/// kube-runtime would start a thousand reconciles at once, and keep the memory. This leaves room beside
+/// those that await a reply, so that no decision waits for one.
+const CONCURRENCY: u16 = Slots::MOST_IN_FLIGHT as u16 + 32;
 
 /// Starts a loop for each scope. Each holds `stop` until it has been told to stop, and has done so.
 pub(crate) fn start<K: Kind>(
@@ -64,7 +69,7 @@ async fn run<K: Kind>(
         context.clone(),
         store.clone(),
         triggers.map(Ok::<_, Infallible>),
-        controller::Config::default(),
+        controller::Config::default().concurrency(CONCURRENCY),
     );
     let mut reflector = Reflector::new(context.clone(), writer, queue, listed);
     let reflect_then_save = async {

@@ -74,6 +74,8 @@ impl Priority {
 }
 
 impl Slots {
+    pub(crate) const MOST_IN_FLIGHT: usize = SLOTS + SLOW_REQUESTS;
+
     pub(crate) fn enqueue(&self, priority: Priority, namespace: &Arc<str>) -> Ticket {
         let (sender, slot) = oneshot::channel();
         let waiter = Waiter { namespace: namespace.clone(), slot: sender };
@@ -258,7 +260,7 @@ mod tests {
         let slots = Slots::default();
         let tenants: Vec<_> = (0..30).map(|it| hang(&slots, Target, &it.to_string())).collect();
         let in_flight: usize = tenants.iter().map(|(hanging, _)| hanging.len()).sum();
-        assert_eq!(in_flight, SLOW_REQUESTS + SLOTS);
+        assert_eq!(in_flight, Slots::MOST_IN_FLIGHT);
         drop(tenants);
         let state = slots.0.lock();
         assert_eq!((state.slow, state.in_slots, state.namespaces.len()), (0, [0; 4], 0));

@@ -1,23 +1,14 @@
 //! From triggers to the stream of objects that kube-runtime is to reconcile.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    time::Duration,
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use futures::{Stream, StreamExt, channel::mpsc, stream};
+use futures::{Stream, StreamExt, channel::mpsc};
 use kube::runtime::reflector::{Lookup, ObjectRef};
-use tokio::time::sleep;
 
 use crate::{report::ObjectId, trigger::Trigger};
-
-/// kube-runtime takes all that it is offered, at a kilobyte each, and its tables never shrink. So a long
-/// queue is offered in batches, each after a pause in which the one before is reconciled.
-const BATCH: usize = 48;
-const PAUSE: Duration = Duration::from_millis(1);
 
 pub(super) struct Queue(mpsc::UnboundedSender<Arc<Entry>>);
 
@@ -29,13 +20,7 @@ struct Entry {
 
 pub(super) fn new<O: Lookup<DynamicType = ()>>() -> (Queue, impl Stream<Item = ObjectRef<O>>) {
     let (sender, entries) = mpsc::unbounded::<Arc<Entry>>();
-    let batches = entries.ready_chunks(BATCH).then(|batch| async {
-        if batch.len() == BATCH {
-            sleep(PAUSE).await;
-        }
-        stream::iter(batch)
-    });
-    let references = batches.flatten().map(|entry| {
+    let references = entries.map(|entry| {
         entry.is_queued.store(false, Relaxed);
         ObjectRef::new(&entry.id.name).within(&entry.id.namespace)
     });
