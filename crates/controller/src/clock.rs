@@ -45,11 +45,6 @@ impl Now {
     pub(crate) fn read() -> Self {
         CLOCK.lock().read(Instant::now(), Timestamp::now())
     }
-
-    /// How far the wall clock is ahead of the steady one.
-    pub(crate) fn offset(self) -> SignedDuration {
-        self.wall.duration_since(self.steady)
-    }
 }
 
 impl From<Now> for scaling_core::Now {
@@ -126,15 +121,8 @@ impl WakeAt {
 
 /// A status gives times in whole seconds.
 pub(crate) fn whole_second_before(time: Timestamp) -> Timestamp {
-    whole_second(time, RoundMode::Floor)
-}
-
-pub(crate) fn whole_second_after(time: Timestamp) -> Timestamp {
-    whole_second(time, RoundMode::Ceil)
-}
-
-fn whole_second(time: Timestamp, mode: RoundMode) -> Timestamp {
-    time.round(TimestampRound::new().smallest(Unit::Second).mode(mode)).unwrap_or(time)
+    let down = TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Floor);
+    time.round(down).unwrap_or(time)
 }
 
 #[cfg(test)]
@@ -151,6 +139,7 @@ mod tests {
         {
             let due = start + Duration::from_secs(second);
             let now = clock.read(due.instant, due.wall + SignedDuration::from_millis(set_by));
+            let now = scaling_core::Now::from(now);
             assert_eq!((now.steady, now.offset().as_millis()), (due.steady, offset.into()));
         }
     }

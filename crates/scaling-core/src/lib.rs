@@ -76,7 +76,7 @@ pub use nodes::{
     Taint, TaintEffect, TaintPattern, Tally,
 };
 pub use not_ready::NotReadyHold;
-pub use now::Now;
+pub use now::{Now, whole_second_after};
 pub use observation::{Observation, Stale, TargetRange};
 pub use policy::{Pin, Policy, Zones};
 pub use quantity::Quantity;

@@ -52,7 +52,7 @@ pub(crate) fn shift(instant: Timestamp, by: SignedDuration) -> Timestamp {
 }
 
 /// Rounds up, so that whatever ends at `instant` is over by then.
-pub(crate) fn whole_second_after(instant: Timestamp) -> Timestamp {
+pub fn whole_second_after(instant: Timestamp) -> Timestamp {
     let up = TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Ceil);
     instant.round(up).unwrap_or(instant)
 }

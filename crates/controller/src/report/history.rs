@@ -108,7 +108,7 @@ impl<H: History> Memory<H> {
                     Some(saved) if saved.covers(current) => Urgency::Routine,
                     _ => Urgency::History,
                 };
-                (Some(history.shifted(now.offset()).store(target)), urgency)
+                (Some(history.shifted(offset(now)).store(target)), urgency)
             }
             None => (self.inherited.clone(), Urgency::Prompt),
         };
@@ -118,5 +118,9 @@ impl<H: History> Memory<H> {
 }
 
 fn recall<H: History>(stored: &H::Stored, target: &H::Target, now: Now) -> Option<H> {
-    H::recall(stored, target).map(|history| history.shifted(-now.offset()))
+    H::recall(stored, target).map(|history| history.shifted(-offset(now)))
+}
+
+fn offset(now: Now) -> SignedDuration {
+    scaling_core::Now::from(now).offset()
 }

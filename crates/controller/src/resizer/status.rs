@@ -8,11 +8,11 @@ use proportional_scaler_api::{
 use scaling_core::{
     Quantity,
     resize::{Decision, Field, History, Recommendation, Resource, Values, Workload},
+    whole_second_after,
 };
 use serde_json::value::RawValue;
 
 use crate::{
-    clock::whole_second_after,
     observe::Size,
     report::{self, Common, Draft, Ready, Urgency, figure},
 };

@@ -5,11 +5,10 @@ use proportional_scaler_api::{
     Condition,
     scaler::{ExcludedNodes, Guard, Recalled, Spec, Status, StoredHistory, TargetRef},
 };
-use scaling_core::{Decision, History, Recommendation};
+use scaling_core::{Decision, History, Recommendation, whole_second_after};
 use serde_json::value::RawValue;
 
 use crate::{
-    clock::whole_second_after,
     observe::Size,
     report::{self, Common, Draft, Ready, Urgency, figure},
 };
