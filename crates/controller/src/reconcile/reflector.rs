@@ -1,12 +1,13 @@
 //! Feeds the store and the triggers from our own watch, and gives each object its state while we lead.
 
-use std::{collections::HashMap, mem, sync::Arc};
+use std::{collections::HashMap, mem, sync::Arc, time::Duration};
 
 use http::StatusCode;
 use kube::runtime::{
     reflector::{ObjectRef, Store, store::Writer},
     watcher::Event as StoreEvent,
 };
+use tokio::time::timeout;
 
 use super::{
     context::{Context, StateHandle},
@@ -21,6 +22,10 @@ use crate::{
     target::Guard,
     telemetry::Requirement,
 };
+
+/// A free Lease is won within this time. A list that began before would cost the API server as much as
+/// the one that has to follow it.
+const FIRST_ELECTION: Duration = Duration::from_millis(100);
 
 pub(super) struct Reflector<K: Kind> {
     context: Arc<Context<K>>,
@@ -51,6 +56,7 @@ impl<K: Kind> Reflector<K> {
         let (operator, scope) = (self.context.operator.clone(), self.context.sources.scope.clone());
         let query = Query::new((*self.context.resource).clone(), scope);
         let mut terms = operator.leadership.clone();
+        _ = timeout(FIRST_ELECTION, terms.wait_for(Option::is_some)).await;
         loop {
             self.leadership = terms.borrow_and_update().clone();
             self.context.states.lock().clear();
