@@ -28,7 +28,7 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
     fleet::create_namespace_for_pods(cluster, NAMESPACE);
 
     let counting = json!({
-        "inputs": [{"name": "pods", "kind": "Pod", "allNamespaces": true}],
+        "inputs": [{"name": "pods", "kind": "Pod", "allNamespaces": true, "selector": {"matchLabels": {"app.kubernetes.io/name": OWNER.1}}}],
         "linear": {"nodesPerReplica": 1_000_000, "inputsPerReplica": {"pods": 1_000_000}},
     });
     let (one, many) = (
