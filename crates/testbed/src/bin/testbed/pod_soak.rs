@@ -33,11 +33,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let (binary, seed) = (&args.trial.operator, args.trial.begin()?);
     let mut random = fastrand::Rng::with_seed(seed);
 
-    let cluster = Cluster::with_pods()?.audit().try_start()?;
+    let cluster = Cluster::with_pods()?.admission_policies().audit().try_start()?;
     cluster.install_crd(binary);
+    cluster.install_guard();
     let mut nodes = Nodes::new(&cluster);
     APPS.iter().try_for_each(|app| app.install(&cluster))?;
-    let _operator = cluster.operator(binary).start();
+    let _operator = cluster.operator(binary).args(&["--admission-policies"]).start();
     APPS.iter().for_each(|app| app.await_first_decision(&cluster));
     let recorder = Recorder::start(&cluster);
 
@@ -64,7 +65,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
     println!("\nSeed: {seed}");
     println!("Cuts: {}", cuts.len());
-    println!("Resizes: {}", ours.iter().filter(|entry| resizes::is_resize(entry)).count());
+    let (of_pods, of_templates): (Vec<_>, Vec<_>) =
+        ours.iter().filter(|it| resizes::is_resize(it)).partition(|it| it.resource == "pods");
+    println!("Writes of a template: {}", of_templates.len());
+    println!("Pods resized in place: {}", of_pods.len());
     println!("Violations: {}", violations.len());
     violations.iter().for_each(|violation| println!("  {violation}"));
     ensure!(

@@ -69,5 +69,8 @@ pub(super) fn is_ours(entry: &AuditEntry) -> bool {
 }
 
 pub(super) fn is_resize(entry: &AuditEntry) -> bool {
-    matches!(&*entry.resource, "deployments" | "daemonsets") && entry.subresource.is_empty()
+    matches!(
+        (&*entry.resource, &*entry.subresource),
+        ("deployments" | "daemonsets", "") | ("pods", "resize")
+    )
 }
