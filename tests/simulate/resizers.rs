@@ -120,9 +120,12 @@ fn an_oom_kill_raises_the_limit_until_the_container_runs() {
     assert_eq!(replay(json!({"onOOMKill": "Report"})), json!([[], [1, 199_400]]));
 
     let greedy = with(json!({}), &trace.replace("900Mi", "9Gi"), limiting).json(&[]);
-    // At the highest factor, 1740Mi is needed.
-    assert_eq!(limits(&greedy), json!([[600, "803Mi"], [610, "1205Mi"], [620, "1808Mi"]]));
-    assert_eq!(greedy["summary"]["oomKills"], 4);
+    // That is four times the 535Mi.
+    assert_eq!(
+        limits(&greedy),
+        json!([[600, "803Mi"], [610, "1205Mi"], [620, "1808Mi"], [630, "2140Mi"]])
+    );
+    assert_eq!(greedy["summary"]["oomKills"], 5);
 }
 
 #[test]

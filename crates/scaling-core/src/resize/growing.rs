@@ -29,7 +29,8 @@ impl Decision<'_> {
 
         let now = self.now.steady;
         let waits = low.iter().filter_map(|&(key, found, _)| {
-            Some(match self.history.memory.values.get(key)?.short? {
+            let was_killed = self.history.kills.due.contains_key(key).then_some(Shortage::Urgent);
+            Some(match was_killed.or(self.history.memory.values.get(key)?.short)? {
                 Shortage::Since(since) => self.wait_to_grow(key, found, since),
                 Shortage::Urgent => Hold::GrowTimer(now),
             })

@@ -263,8 +263,9 @@ impl History {
             self.memory.values.insert(key.clone(), seen);
         }
         self.was_cut &= is_short;
-        let is_low = |key: &Key| self.memory.values.get(key).is_some_and(|it| it.short.is_some());
-        self.kills.due.retain(|key, _| is_low(key));
+        self.kills.due.retain(|key, &mut wish| {
+            amounts.get(key).is_some_and(|it| workload.effective(key) < Some(it.grown(Some(wish))))
+        });
         if was_overwritten {
             self.note_overwrite(workload.values.only(|key| amounts.contains_key(key)), now);
         }

@@ -99,7 +99,11 @@ impl History {
         if self.setback.as_ref().is_some_and(|setback| !setback.was_in_place) {
             return Verdict::TakenBack;
         } else if *limit < before.needed {
-            self.hurry(key);
+            // If the value is too low, the wait to grow ends.
+            self.memory
+                .values
+                .entry(key.clone())
+                .and_modify(|it| it.short = Some(Shortage::Urgent));
             return Verdict::BelowNeeded(before.needed);
         } else if before.is_pinned {
             return Verdict::Pinned;
@@ -113,21 +117,14 @@ impl History {
         let is_equal = workload.effective(&request) == workload.effective(key);
         for key in is_equal.then_some(&request).into_iter().chain([key]) {
             self.kills.raise(key, *limit, policy, size);
-            self.hurry(key);
         }
         let workload = self.in_force(policy, template);
         let after = policy.recommend(size, &workload, now).amounts[key];
-        if after.needed > *limit && after.block.is_none() {
-            Verdict::Raised(after.grown(self.kills.due.get(key).copied()))
+        let raised = after.grown(self.kills.due.get(key).copied());
+        if raised > *limit && after.block.is_none() {
+            Verdict::Raised(raised)
         } else {
             Verdict::Bounded
-        }
-    }
-
-    /// If the value is too low, it is raised without a wait.
-    fn hurry(&mut self, key: &Key) {
-        if let Some(seen) = self.memory.values.get_mut(key) {
-            seen.short = Some(Shortage::Urgent);
         }
     }
 }

@@ -51,9 +51,10 @@ fn the_limit_goes_at_once_to_half_as_much_again_wherever_it_stood_and_stays() {
 fn the_factor_stops_at_four_and_a_max_still_holds() {
     for (formula, limits) in [
         (constant("40Mi"), &["40Mi", "60Mi", "90Mi", "135Mi", "160Mi"][..]),
+        (memory(), &["535Mi", "803Mi", "1205Mi", "1808Mi", "2140Mi"]),
         (between(constant("10Mi"), "40Mi", "70Mi"), &["40Mi", "60Mi", "70Mi"]),
     ] {
-        let mut resizer = limited(formula, "40Mi");
+        let mut resizer = limited(formula, limits[0]);
         for step in limits.windows(2) {
             assert_eq!(resizer.kill_at(step[0]), Verdict::Raised(quantity(step[1])));
         }
