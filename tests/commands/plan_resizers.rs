@@ -97,3 +97,10 @@ fn an_amount_in_an_unlikely_unit_gets_a_warning() {
         assert_contains(&succeed("plan -f -", &RESIZER.replace(from, to)).stderr, warning);
     }
 }
+
+#[test]
+fn a_setting_for_oom_kills_gets_a_warning_unless_a_memory_limit_is_managed() {
+    let resizer = RESIZER.replace("  containers:", "  onOOMKill: Report\n  containers:");
+    assert_contains(&succeed("plan -f -", &resizer).stderr, "onOOMKill does nothing");
+    assert_eq!(succeed("plan -f -", &resizer.replace("requests", "limits")).stderr, "");
+}

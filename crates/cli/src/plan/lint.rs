@@ -17,6 +17,7 @@ pub(super) fn warn(autoscalers: &[Autoscaler]) {
     warn_of_conflicts(autoscalers);
     autoscalers.iter().for_each(warn_of_unscalable_kind);
     autoscalers.iter().for_each(warn_of_wrong_units);
+    autoscalers.iter().for_each(warn_of_idle_setting);
 }
 
 /// A scaler and a resizer may share a name and a target.
@@ -69,5 +70,13 @@ fn warn_of_wrong_units(autoscaler: &Autoscaler) {
                 spec.policy.label(key),
             ));
         }
+    }
+}
+
+fn warn_of_idle_setting(autoscaler: &Autoscaler) {
+    if let Spec::Resizer(spec) = &autoscaler.spec
+        && let Some(why) = spec.idle_setting
+    {
+        output::warn(format_args!("{autoscaler}: {why}"));
     }
 }
