@@ -17,9 +17,11 @@ use scaling_core::{fit::Fit, resize::Resource};
 use self::{queries::Queries, recording::Recording};
 use crate::{manifest, output, trace};
 
-pub(crate) const EXAMPLES: &str = "Examples:
-  proportional-scaler fit deployment/kube-state-metrics -n monitoring --prometheus http://localhost:9090 > resizer.yaml
-  proportional-scaler fit deployment/web --container app --trace small.csv --trace large.csv > resizer.yaml";
+pub(crate) const EXAMPLES: &str = r"Examples:
+  proportional-scaler fit deployment/kube-state-metrics -n monitoring \
+    --prometheus http://localhost:9090 > resizer.yaml
+  proportional-scaler fit deployment/web --container app \
+    --trace small.csv --trace large.csv > resizer.yaml";
 
 /// Room for a peak that the history did not have. Above its limit, a container is killed.
 const DEFAULT_LIMIT_RATIO: f64 = 2.0;

@@ -24,7 +24,8 @@ use crate::output;
 
 pub(crate) const EXAMPLES: &str = "Examples:
   proportional-scaler import -f dns-autoscaler.yaml > scaler.yaml
-  helm get values coredns -n kube-system -o yaml | proportional-scaler import -f - -n kube-system --release coredns
+  helm get values coredns -n kube-system -o yaml |
+    proportional-scaler import -f - -n kube-system --release coredns
   proportional-scaler import --live --resizers --suspend | kubectl apply -f -";
 
 #[derive(clap::Args)]
