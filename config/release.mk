@@ -110,3 +110,8 @@ github-release: ## Attach target/dist to a GitHub release of this version's tag:
 .PHONY: release-check
 release-check: static ## Test the image, the release targets and the Cargo installs; slow, and needs root and buildah
 	$(CARGO) test --workspace --locked --test release -- --ignored
+
+.PHONY: test-node
+test-node: $(if $(STATIC),static) ## Run the operator under the chart on a real kubelet, in qemu: make test-node [STATIC=1]
+	$(if $(STATIC),OPERATOR_BINARY="$(abspath $(STATIC_DIR))/proportional-scaler") \
+		$(CARGO) test --workspace --locked --test node -- --ignored

@@ -27,8 +27,9 @@ impl Credentials {
     pub(crate) fn generate(dir: &Path, users: &BTreeMap<String, Access>) -> Result<Self> {
         let (certificate, key, token_file) =
             (dir.join("tls.crt"), dir.join("tls.key"), dir.join("tokens.csv"));
-        let generated =
-            rcgen::generate_simple_self_signed(["127.0.0.1".into(), "localhost".into()])?;
+        // The last is where a real node's pods find the API server.
+        let names = ["127.0.0.1", "localhost", "10.96.0.1"].map(String::from);
+        let generated = rcgen::generate_simple_self_signed(names)?;
         fs::write(&certificate, generated.cert.pem())?;
         fs::write(&key, generated.signing_key.serialize_pem())?;
 

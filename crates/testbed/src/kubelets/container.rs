@@ -10,6 +10,7 @@ use super::resources::{Amount, Resources};
 /// The waits before a container's restarts. A real kubelet's run from 10 s to five minutes.
 const BACK_OFF_SECONDS: [i64; 3] = [2, 4, 8];
 const KILLED: u8 = 137;
+const TERMINATED: u8 = 143;
 
 impl ContainerStatus {
     pub(super) fn start(container: &Container, now: Timestamp) -> Self {
@@ -51,7 +52,7 @@ impl ContainerStatus {
         }
         self.stale_limit = None;
         if container.restarts_to_leave(&old) {
-            self.complete(now);
+            self.end("Error", TERMINATED, now);
             self.last_state = mem::take(&mut self.state);
             self.restart(now);
         }

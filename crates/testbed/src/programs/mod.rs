@@ -4,6 +4,7 @@ mod archive;
 mod cache;
 mod conda;
 mod debian;
+mod guest;
 mod tool;
 
 use std::env;
@@ -17,6 +18,7 @@ use crate::sandbox::Sandbox;
 use archive::Archive;
 use cache::Cache;
 use conda::Conda;
+pub(crate) use guest::guest;
 pub use tool::{Tool, skip};
 
 const CONTROL_PLANE: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];

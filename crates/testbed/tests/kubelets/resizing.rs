@@ -112,10 +112,15 @@ fn a_crash_loop_outlives_a_resize_but_not_its_pod<H: Host>(host: &H) {
     let pod = Subject::deploy(host, "crashing", spec);
     pod.awaits("main", running(20, 40));
     pod.uses(70);
-    let crashing = |limit, restarts: u32| json!({"resources": memory(20, limit), "allocated": {"memory": "20Mi"}, "restarts": restarts, "down": "OOMKilled"});
-    pod.awaits("main", crashing(40, 1));
+    let restarts = |pod: &Pod| pod.container_status("main")["restartCount"].as_u64();
+    let backs_off = |limit, after: Option<u64>| {
+        let expected = json!({"resources": memory(20, limit), "allocated": {"memory": "20Mi"}, "down": "OOMKilled"});
+        pod.awaits_where("main", &expected, |pod| restarts(pod) > after)
+    };
+    // By then the pauses are long enough for the resize to fall into one.
+    let before = backs_off(40, Some(1));
     pod.resize("main", &memory(20, 100));
-    let doomed = pod.awaits("main", crashing(100, 2));
+    let doomed = backs_off(100, restarts(&before));
 
     let template = json!([{"op": "replace", "path": "/spec/template/spec/containers/0/resources", "value": memory(20, 100)}]);
     host.client().patch(&pod.workload.path(), &template);
@@ -136,14 +141,15 @@ fn with(mut state: Value, key: &str, value: Value) -> Value {
     state
 }
 
-/// What a pod's status says of a container. Whatever is absent, false or 0 is left out.
+/// What a pod's status says of a container. Whatever is absent, false or 0 is left out,
+/// and so is the ever-rising count of a crash loop.
 fn summary(pod: &Pod, container: &str) -> Value {
     let status = pod.container_status(container);
     let backs_off = status["state"]["waiting"]["reason"] == "CrashLoopBackOff";
     let mut summary = json!({
         "resources": status["resources"],
         "allocated": status["allocatedResources"],
-        "restarts": status["restartCount"],
+        "restarts": (!backs_off).then_some(&status["restartCount"]),
         "down": backs_off.then_some(&status["lastState"]["terminated"]["reason"]),
         "ready": pod.is_ready(),
         "behind": pod.0["status"]["observedGeneration"] != pod.0["metadata"]["generation"],
@@ -182,6 +188,11 @@ impl<'a, H: Host> Subject<'a, H> {
 
     #[track_caller]
     fn awaits(&self, container: &str, expected: Value) -> Pod {
+        self.awaits_where(container, &expected, |_| true)
+    }
+
+    #[track_caller]
+    fn awaits_where(&self, container: &str, expected: &Value, also: impl Fn(&Pod) -> bool) -> Pod {
         let observe = || {
             let pods = self.host.client().pods(&self.workload).into_iter();
             pods.map(|pod| (summary(&pod, container), pod)).collect::<Vec<_>>()
@@ -191,7 +202,7 @@ impl<'a, H: Host> Subject<'a, H> {
             H::PATIENCE,
             &what,
             observe,
-            |pods| matches!(&pods[..], [(seen, _)] if *seen == expected),
+            |pods| matches!(&pods[..], [(seen, pod)] if seen == expected && also(pod)),
         )
         .remove(0)
         .1
