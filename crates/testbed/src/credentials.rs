@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rcgen::{CertificateParams, KeyPair};
 
 pub(crate) const ADMIN: &str = "admin";
 pub(crate) const OPERATOR: &str = "operator";
@@ -29,9 +30,10 @@ impl Credentials {
             (dir.join("tls.crt"), dir.join("tls.key"), dir.join("tokens.csv"));
         // The last is where a real node's pods find the API server.
         let names = ["127.0.0.1", "localhost", "10.96.0.1"].map(String::from);
-        let generated = rcgen::generate_simple_self_signed(names)?;
-        fs::write(&certificate, generated.cert.pem())?;
-        fs::write(&key, generated.signing_key.serialize_pem())?;
+        // As real API servers have. rcgen's default takes a client several times as long to verify.
+        let pair = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+        fs::write(&certificate, CertificateParams::new(names)?.self_signed(&pair)?.pem())?;
+        fs::write(&key, pair.serialize_pem())?;
 
         let mut tokens = BTreeMap::new();
         let mut rows = String::new();
