@@ -1111,11 +1111,6 @@ spec:
                   What an admission policy gives to the target's new pods, with updateMode
                   InPlaceOrRollout. It is absent while they need nothing but the template.
                 properties:
-                  active:
-                    description: >-
-                      Whether the resizer is at work. If so, a pod whose template has been edited
-                      gets the higher of the two amounts. If not, it gets the template's.
-                    type: boolean
                   kind:
                     description: The kind of the workload.
                     enum:
@@ -1132,6 +1127,11 @@ spec:
                     items:
                       description: One request or limit of a new pod.
                       properties:
+                        active:
+                          description: >-
+                            Whether the resizer is at work on this value. If so, a pod of another template
+                            gets the higher of the two amounts. If not, it gets its template's.
+                          type: boolean
                         amount:
                           description: What the pod gets.
                           maxLength: 63
@@ -1153,6 +1153,7 @@ spec:
                           maxLength: 63
                           type: string
                       required:
+                      - active
                       - amount
                       - container
                       - field
@@ -1162,7 +1163,6 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 required:
-                - active
                 - kind
                 - name
                 - values
@@ -1189,7 +1189,7 @@ spec:
                   them.
                 properties:
                   resized:
-                    description: Those that have the size in force.
+                    description: Those that have started, and have the size in force.
                     format: int64
                     type: integer
                   total:

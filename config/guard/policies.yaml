@@ -370,12 +370,12 @@ spec:
         ? '/spec/containers/%d/resources'.format([object.spec.containers.map(c, c.name).indexOf(name)])
         : '/spec/initContainers/%d/resources'.format([object.spec.initContainers.map(c, c.name).indexOf(name)]))
     name: path
-  - expression: params.status.newPods.active && !params.spec.?suspend.orValue(false)
-    name: isActive
+  - expression: params.spec.?suspend.orValue(false)
+    name: isSuspended
   - expression: |-
       params.status.newPods.values.filter(v, v.container in variables.resources &&
         [quantity(variables.resources[v.container][?v.field][?v.resource].orValue('0'))].all(found,
-          found == quantity(v.?template.orValue('0')) || variables.isActive && found.isLessThan(quantity(v.amount))))
+          found == quantity(v.?template.orValue('0')) || v.active && !variables.isSuspended && found.isLessThan(quantity(v.amount))))
     name: values
   - expression: |-
       variables.values.map(v,

@@ -23,10 +23,9 @@ fn publish(scene: &Scene, kind: &str, name: &str, values: &[(&str, &str, Option<
     });
     scene.create(RESIZERS, &resizer);
     let values = values.iter().map(|(field, amount, template)| {
-        json!({"container": "main", "field": field, "resource": "memory", "amount": amount, "template": template})
+        json!({"container": "main", "field": field, "resource": "memory", "amount": amount, "template": template, "active": true})
     });
-    let new_pods =
-        json!({"kind": kind, "name": name, "active": true, "values": Value::from_iter(values)});
+    let new_pods = json!({"kind": kind, "name": name, "values": Value::from_iter(values)});
     let path = format!("{RESIZERS}/{name}");
     scene.patch(
         &format!("{path}/status?fieldValidation=Strict"),

@@ -41,7 +41,7 @@ fn pods_are_resized_only_where_the_chart_says_so_and_only_for_a_named_workload()
         assert_eq!(limit(&cluster.get(&workload.path())["spec"]["template"]), in_template);
     }
     await_explanation(cluster, &without_resize, "may not patch pods/resize");
-    await_explanation(cluster, &without_patch, "may not patch Deployment/unnamed");
+    await_explanation(cluster, &without_patch, "name: unnamed, inPlace: true}");
     assert_eq!(cluster.get(&without_patch)["status"]["newPods"], json!(null));
     await_limit(cluster, &unnamed, "20Mi");
     cluster.patch(&without_patch, &json!({"spec": {"suspend": true}}));

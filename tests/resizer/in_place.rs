@@ -75,14 +75,18 @@ fn await_running_with(cluster: &Cluster, workload: &Workload, container: &str, r
 /// Waits until a pod that the workload would make now gets this memory request.
 #[track_caller]
 fn await_size_at_birth(cluster: &Cluster, workload: &Workload, memory: &str) {
-    let sibling = cluster.pods(workload).remove(0).0;
-    let [labels, owners] = ["labels", "ownerReferences"].map(|it| &sibling["metadata"][it]);
+    let sibling = cluster.pods(workload).remove(0);
     let spec = cluster.get(&workload.path())["spec"]["template"]["spec"].take();
-    let pod = json!({"metadata": {"name": "new", "labels": labels, "ownerReferences": owners}, "spec": spec});
-    let path = format!("/api/v1/namespaces/{}/pods?dryRun=All", workload.namespace);
-    let size = || {
-        let born = cluster.try_request("POST", &path, &pod).unwrap().json();
-        born["spec"]["containers"][0]["resources"]["requests"]["memory"].clone()
-    };
+    let size = || memory_at_birth(cluster, &sibling, &spec);
     eventually_eq(&format!("the memory of a new pod of {}", workload.name), size, memory);
+}
+
+/// The request that admission gives to a pod with this spec and the owner of `sibling`.
+fn memory_at_birth(cluster: &Cluster, sibling: &Pod, spec: &Value) -> Value {
+    let [namespace, labels, owners] =
+        ["namespace", "labels", "ownerReferences"].map(|it| &sibling.0["metadata"][it]);
+    let pod = json!({"metadata": {"name": "new", "labels": labels, "ownerReferences": owners}, "spec": spec});
+    let path = format!("/api/v1/namespaces/{}/pods?dryRun=All", namespace.as_str().unwrap());
+    let born = cluster.try_request("POST", &path, &pod).unwrap().json();
+    born["spec"]["containers"][0]["resources"]["requests"]["memory"].clone()
 }

@@ -25,14 +25,14 @@ variables:
         ? '/spec/containers/%d/resources'.format([object.spec.containers.map(c, c.name).indexOf(name)])
         : '/spec/initContainers/%d/resources'.format([object.spec.initContainers.map(c, c.name).indexOf(name)]))
   # The status says so too, but only while the operator runs.
-  - name: isActive
-    expression: params.status.newPods.active && !params.spec.?suspend.orValue(false)
+  - name: isSuspended
+    expression: params.spec.?suspend.orValue(false)
   # An edit of the template wins, unless a resizer is at work that would raise the value again.
   - name: values
     expression: |-
       params.status.newPods.values.filter(v, v.container in variables.resources &&
         [quantity(variables.resources[v.container][?v.field][?v.resource].orValue('0'))].all(found,
-          found == quantity(v.?template.orValue('0')) || variables.isActive && found.isLessThan(quantity(v.amount))))
+          found == quantity(v.?template.orValue('0')) || v.active && !variables.isSuspended && found.isLessThan(quantity(v.amount))))
   # A request may not pass its limit, so a value that is set without its counterpart stops there.
   - name: amounts
     expression: |-

@@ -73,7 +73,7 @@ impl<'a> Rehearsal<'a> {
     pub(crate) fn note_limits_in_use(&mut self, limits: Values) {
         let standing = if limits.is_empty() { Standing::Sized } else { Standing::InUse(limits) };
         if let Some(progress) = &mut self.progress {
-            *progress = Progress::of([(&Pod::default(), &standing)], false);
+            *progress = Progress::of([(&Pod::default(), &standing, 1)], false);
         }
     }
 

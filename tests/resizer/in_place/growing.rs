@@ -76,13 +76,22 @@ fn growth_that_a_running_pod_cannot_take_is_a_rollout_and_such_a_shrink_is_not(c
             json_patch::merge(&mut spec["template"]["spec"]["containers"][0], &yaml(container));
         });
         let resizer = Resizer::create(cluster, &workload, 5, IN_PLACE);
-        resizer.await_event("Normal", "Resized", "to 200Mi), which restarts its pods");
+        let cause =
+            if name == "best-effort" { "the pods' QoS class" } else { "the memory is read" };
+        resizer.await_event(
+            "Normal",
+            "Resized",
+            &format!("200Mi), which restarts its pods: {cause}"),
+        );
         await_pods_with(cluster, &workload, PODS, "200Mi");
         if name == "read" {
             resizer.edit("shrinkAfterSeconds: 0");
             resizer.set_nodes(1);
             await_size_at_birth(cluster, &workload, "120Mi");
             resizer.await_explanation("Only a replacement can give this size to pod read-");
+            // The pods still have more than this.
+            resizer.set_nodes(3);
+            await_size_at_birth(cluster, &workload, "160Mi");
             await_pods_with(cluster, &workload, PODS, "200Mi");
         }
         assert_eq!(cluster.revisions(&workload), 2);
@@ -101,7 +110,7 @@ fn the_size_outlasts_a_deploy_a_suspension_and_a_change_of_mode(cluster: &Cluste
     await_running_with(cluster, &workload, "main", "requests: {memory: 160Mi}");
 
     resizer.edit("suspend: true");
-    resizer.await_condition("Ready", "Suspended", "");
+    resizer.await_explanation("New pods still get memory 160Mi in place of the template's");
     await_size_at_birth(cluster, &workload, "160Mi");
     resizer.edit("{suspend: false, updateMode: Rollout}");
     resizer.await_memory("160Mi");

@@ -1,18 +1,23 @@
 //! Resizes that a quota, a node or a pod's usage stands in the way of.
 
 use serde_json::json;
-use testbed::{Cluster, Kind, Node};
+use testbed::{Cluster, Kind, Node, Pod, Workload, eventually_eq};
 
-use super::{IN_PLACE, await_running_with, await_size_at_birth, lives};
+use super::{IN_PLACE, await_running_with, await_size_at_birth, lives, memory_at_birth};
 use crate::{
     resizer::Resizer,
-    workload::{PODS, alone, await_pods_with, requesting, run, set_quota, with_resources},
+    workload::{PODS, alone, requesting, run, set_quota, with_resources},
     yaml,
 };
+
+const SMALL_POD: &str =
+    "containers: [{name: main, image: pause, resources: {requests: {memory: 50Mi}}}]";
 
 pub(super) const STORIES: &[fn(&Cluster)] = &[
     a_resize_that_a_quota_refuses_half_way_is_taken_back,
     a_pod_whose_node_is_too_small_moves,
+    |cluster| a_pod_that_cannot_move_gets_its_size_back(cluster, Kind::Deployment),
+    |cluster| a_pod_that_cannot_move_gets_its_size_back(cluster, Kind::StatefulSet),
     a_daemon_sets_pod_that_has_no_room_stays_and_so_does_its_successor,
     a_shrink_below_the_usage_is_taken_back,
     a_size_that_stands_by_gives_way_to_a_limit_range,
@@ -60,21 +65,70 @@ fn a_pod_whose_node_is_too_small_moves(cluster: &Cluster) {
     assert_eq!(resizer.events("Warning", "ResizeBlocked"), [""; 0]);
 }
 
+fn a_pod_that_cannot_move_gets_its_size_back(cluster: &Cluster, kind: Kind) {
+    let name = format!("stuck-{kind:?}").to_lowercase();
+    cluster.resize_pool(&pool(&name, "230Mi"), 1);
+    let workload = run(cluster, alone(cluster, kind, &name), confined_to(&name));
+    let resizer =
+        Resizer::create(cluster, &workload, 0, &format!("{IN_PLACE}\n{}", constant("100Mi")));
+    await_running_with(cluster, &workload, "main", "requests: {memory: 100Mi}");
+    resizer.edit(&constant("300Mi"));
+    resizer.await_memory("300Mi");
+    if kind == Kind::Deployment {
+        // The rollout is stuck, and the old ReplicaSet's template still says 50Mi.
+        let old = cluster.pods(&workload).into_iter().find(Pod::is_ready).unwrap();
+        let born = || memory_at_birth(cluster, &old, &yaml(SMALL_POD));
+        eventually_eq("the memory of a new pod of the old ReplicaSet", born, "100Mi");
+    } else {
+        resizer.await_condition("Ready", "ResizeBlocked", "taken back");
+        await_running_with(cluster, &workload, "main", "requests: {memory: 100Mi}");
+    }
+}
+
 fn a_daemon_sets_pod_that_has_no_room_stays_and_so_does_its_successor(cluster: &Cluster) {
     for memory in ["110Mi", "1Gi"] {
         cluster.resize_pool(&pool("bound", memory), 1);
     }
     let workload = run(cluster, alone(cluster, Kind::DaemonSet, "bound"), confined_to("bound"));
     let resizer = Resizer::create(cluster, &workload, 1, IN_PLACE);
-    resizer.await_condition("Ready", "ResizeBlocked", "no room on the node for pod bound-");
-    resizer.await_status(json!({"pods": {"total": PODS, "resized": 1}, "newPods": null}));
-    await_size_at_birth(cluster, &workload, "50Mi");
+    let await_blocked = || {
+        resizer.await_condition("Ready", "ResizeBlocked", "no room on the node for pod bound-");
+        resizer.await_status(json!({"pods": {"total": PODS, "resized": 1}, "newPods": null}));
+        eventually_eq(
+            "the requests in the pods' specs",
+            || requests(cluster, &workload),
+            ["120Mi", "50Mi"],
+        );
+    };
+    await_blocked();
 
-    let pods = cluster.pods(&workload);
-    cluster.delete(&pods.iter().find(|pod| pod.node().contains("110")).unwrap().path());
-    resizer.await_event("Normal", "PodResized", "had another size, and is resized to memory 120Mi");
-    await_pods_with(cluster, &workload, PODS, "120Mi");
+    let taint =
+        |taints| cluster.patch("/api/v1/nodes/bound-110mi-0", &json!({"spec": {"taints": taints}}));
+    taint(yaml("[{key: for, effect: NoSchedule}, {key: repair, effect: NoExecute}]"));
+    resizer.await_status(json!({"pods": {"total": 1, "resized": 1}, "newPods": null}));
+    taint(yaml("[{key: for, effect: NoSchedule}]"));
+    cluster.await_pods(&workload, PODS);
+    await_blocked();
     assert_eq!(resizer.memory(), "50Mi");
+
+    taint(yaml("[{key: repair, effect: NoExecute}]"));
+    resizer.await_status(json!({"pods": {"total": 1, "resized": 1}}));
+    cluster.remove_node("bound-110mi-0");
+    cluster.resize_pool(&pool("bound", "1Gi"), PODS);
+    await_size_at_birth(cluster, &workload, "120Mi");
+}
+
+fn requests(cluster: &Cluster, workload: &Workload) -> Vec<String> {
+    let request = |pod: &Pod| {
+        pod.container("main")["resources"]["requests"]["memory"].as_str().unwrap().into()
+    };
+    let mut requests: Vec<String> = cluster.pods(workload).iter().map(request).collect();
+    requests.sort();
+    requests
+}
+
+fn constant(memory: &str) -> String {
+    format!("containers: [{{name: main, requests: {{memory: {{base: {memory}}}}}}}]")
 }
 
 fn a_shrink_below_the_usage_is_taken_back(cluster: &Cluster) {

@@ -143,7 +143,7 @@ pub struct GuardedValue {
 pub struct PodCounts {
     /// All of them.
     pub total: i64,
-    /// Those that have the size in force.
+    /// Those that have started, and have the size in force.
     pub resized: i64,
 }
 
@@ -155,9 +155,6 @@ pub struct NewPods {
     /// The name of the workload.
     #[schemars(length(max = MAX_KEY_LENGTH))]
     pub name: String,
-    /// Whether the resizer is at work. If so, a pod whose template has been edited gets the higher of
-    /// the two amounts. If not, it gets the template's.
-    pub active: bool,
     /// The values in which a new pod differs from the template.
     #[schemars(length(max = MAX_VALUES), extend("x-kubernetes-list-type" = "atomic"))]
     pub values: Vec<NewPodValue>,
@@ -182,6 +179,9 @@ pub struct NewPodValue {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", length(max = MAX_LABEL_LENGTH))]
     pub template: Option<Quantity>,
+    /// Whether the resizer is at work on this value. If so, a pod of another template gets the higher of
+    /// the two amounts. If not, it gets its template's.
+    pub active: bool,
 }
 
 impl Status {

@@ -84,7 +84,7 @@ pub(super) async fn send(client: &Client, namespace: &str, spec: &Spec, request:
             let reply = reply.map(template).map_err(|error| {
                 let mut failed = explain("patch", "patch", error);
                 if failed.ready.reason == Readiness::Forbidden && failed.failure.lacks_rbac_rule() {
-                    failed.ready.message += &format!("; {}", chart_entry(namespace, target, ""));
+                    failed.ready.message += &format!("; {}", chart_entry(namespace, spec));
                 }
                 failed
             });

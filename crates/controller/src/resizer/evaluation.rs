@@ -123,6 +123,7 @@ impl Evaluation<'_> {
         let in_force = stated.zip(self.memory.current.as_ref());
         let in_force = in_force.map(|(stated, history)| history.in_force(policy, stated));
         in_force.iter().for_each(|in_force| self.new_pods.withdraw_if_refused(in_force));
+        stated.into_iter().for_each(|stated| self.remark_on_new_pods(stated));
         let workload = in_force.as_ref().or(stated);
         if !size.is_complete {
             return outage.map_or(Outcome::Wait, |it| self.report(self.draft(workload, it), None));
@@ -132,6 +133,11 @@ impl Evaluation<'_> {
         let why_not = obstacle.reason.as_str();
         let draft = self.draft(workload, outage.unwrap_or(obstacle));
         self.report(draft.recommending(&recommendation, why_not), None)
+    }
+
+    fn remark_on_new_pods(&mut self, stated: &Workload) {
+        let values = Some(self.new_pods.left_over(stated)).filter(|values| !values.is_empty());
+        self.remarks.extend(values.map(|values| messages::still_given(&self.spec.policy, &values)));
     }
 
     fn draft(&self, workload: Option<&Workload>, ready: Ready) -> Draft<Status> {

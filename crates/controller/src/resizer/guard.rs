@@ -23,7 +23,8 @@ impl Floors {
         let mut known =
             stored.current.clone().filter(|_| stored.history.is_some()).unwrap_or_default();
         // Where pods are resized in place, the template does not have the size in force.
-        for value in stored.new_pods.iter().flat_map(|new_pods| &new_pods.values) {
+        let values = stored.new_pods.iter().flat_map(|new_pods| &new_pods.values);
+        for value in values.filter(|value| Some(value.amount) != value.template) {
             let key = Key::new(&value.container, value.field, value.resource);
             known.extend(value.template.map(|amount| (key, amount)));
         }

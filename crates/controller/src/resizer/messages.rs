@@ -5,7 +5,7 @@ use proportional_scaler_api::{
     Readiness,
     resizer::{Spec, TargetRef, WorkloadObject},
 };
-use scaling_core::resize::{Kill, Policy, Standing, Verdict, Workload, Write};
+use scaling_core::resize::{Kill, Policy, Standing, UpdateMode, Values, Verdict, Workload, Write};
 
 use super::{rights::Right, survey::Survey};
 use crate::{observe::Stale, report::Ready};
@@ -100,26 +100,35 @@ pub(super) fn not_in_place(why: &str) -> String {
     format!("Pods are not resized in place, as {why}")
 }
 
-pub(super) fn lacks(right: Right, namespace: &str, target: &TargetRef) -> String {
+pub(super) fn lacks(right: Right, namespace: &str, spec: &Spec) -> String {
+    let (target, entry) = (&spec.target, chart_entry(namespace, spec));
     match right {
-        Right::PatchWorkload => {
-            format!("the operator may not patch {target}; {}", chart_entry(namespace, target, ""))
-        }
-        Right::ResizePods => format!(
-            "the operator may not patch pods/resize; {}",
-            chart_entry(namespace, target, ", inPlace: true")
-        ),
+        Right::PatchWorkload => format!("the operator may not patch {target}; {entry}"),
+        Right::ResizePods => format!("the operator may not patch pods/resize; {entry}"),
         Right::Ask => "the operator may not create selfsubjectaccessreviews, with which it checks \
                        its rights"
             .into(),
     }
 }
 
-pub(super) fn chart_entry(namespace: &str, target: &TargetRef, more: &str) -> String {
-    let (kind, name) = (target.kind.as_str(), &target.name);
+pub(super) fn chart_entry(namespace: &str, spec: &Spec) -> String {
+    let (kind, name) = (spec.target.kind.as_str(), &spec.target.name);
+    let more = match spec.policy.update_mode {
+        UpdateMode::Rollout => "",
+        UpdateMode::InPlaceOrRollout => ", inPlace: true",
+    };
     format!(
         "with the chart, add {{namespace: {namespace}, kind: {kind}, name: {name}{more}}} to \
          rbac.resizeWorkloads"
+    )
+}
+
+/// For amounts that new pods get although nothing that is at work asks for them.
+pub(super) fn still_given(policy: &Policy, values: &Values) -> String {
+    format!(
+        "New pods still get {} in place of the template's; to end that, change the value there or \
+         delete this resizer",
+        policy.list(values)
     )
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use proportional_scaler_api::resizer::{NewPodValue, NewPods, Status, TargetRef};
-use scaling_core::resize::{Key, Override, PerValue, Workload};
+use proportional_scaler_api::resizer::{NewPodValue, NewPods, Spec, Status, TargetRef};
+use scaling_core::resize::{Key, Override, PerValue, Values, Workload};
 use tokio::time::Instant;
 
 /// Time for a status to be written, and to reach every API server's policies.
@@ -26,29 +26,36 @@ impl NewPodSize {
         let is_other =
             |it: &NewPods, target: &TargetRef| (it.kind, &it.name) != (target.kind, &target.name);
         self.published.take_if(|it| target.is_some_and(|target| is_other(it, target)));
-        self.published.iter_mut().for_each(|published| published.active = false);
+        self.published.iter_mut().flat_map(|it| &mut it.values).for_each(|it| it.active = false);
     }
 
-    pub(super) fn publish(&mut self, target: &TargetRef, values: PerValue<Override>, now: Instant) {
+    pub(super) fn publish(&mut self, spec: &Spec, values: PerValue<Override>, now: Instant) {
         let values = values.into_iter().map(|(key, Override { amount, template })| {
+            let active = spec.policy.manages(&key);
             let Key { container, field, resource } = key;
-            NewPodValue { container, field, resource, amount, template }
+            NewPodValue { container, field, resource, amount, template, active }
         });
         let values: Vec<_> = values.collect();
-        if self.published.as_ref().map_or(&[][..], |it| &it.values) != values {
+        let amounts = |it: &NewPodValue| (key(it), it.amount, it.template);
+        if self.values().map(amounts).ne(values.iter().map(amounts)) {
             self.in_force_at = Some(now + POLICY_LAG);
         }
-        let TargetRef { kind, name } = target.clone();
-        self.published =
-            Some(NewPods { kind, name, active: true, values }).filter(|it| !it.values.is_empty());
+        let TargetRef { kind, name } = spec.target.clone();
+        self.published = Some(NewPods { kind, name, values }).filter(|it| !it.values.is_empty());
+    }
+
+    /// The amounts that new pods get from `stated`, although nothing that is at work asks for them.
+    pub(super) fn left_over(&self, stated: &Workload) -> Values {
+        let idle = self.values().filter(|it| !it.active && Some(it.amount) != it.template);
+        let standing = idle.filter(|it| stated.effective(&key(it)) == it.template);
+        standing.map(|it| (key(it), it.amount)).collect()
     }
 
     /// A size that stands by must not cost a workload its pods once a LimitRange refuses it.
     pub(super) fn withdraw_if_refused(&mut self, in_force: &Workload) {
-        let key = |it: &NewPodValue| Key::new(&it.container, it.field, it.resource);
-        let is_refused =
-            |it: &mut NewPods| it.values.iter().any(|it| in_force.is_refused(&key(it)));
-        self.published.take_if(is_refused);
+        if self.values().any(|value| in_force.is_refused(&key(value))) {
+            self.published = None;
+        }
     }
 
     pub(super) fn published(&self) -> Option<NewPods> {
@@ -59,4 +66,12 @@ impl NewPodSize {
     pub(super) fn is_late_until(&self, now: Instant) -> Option<Instant> {
         self.in_force_at.filter(|&at| at > now)
     }
+
+    fn values(&self) -> impl Iterator<Item = &NewPodValue> {
+        self.published.iter().flat_map(|published| &published.values)
+    }
+}
+
+fn key(value: &NewPodValue) -> Key {
+    Key::new(&value.container, value.field, value.resource)
 }

@@ -17,6 +17,11 @@ pub(crate) enum News {
     Evicted {
         pod: Box<str>,
     },
+    /// The text is the API server's.
+    NotEvicted {
+        pod: Box<str>,
+        why: String,
+    },
     /// The text says where, and what follows.
     OomKilled(String),
 }
@@ -27,6 +32,8 @@ pub(crate) struct Change {
     /// Each value, old and new.
     pub(super) summary: String,
     pub(super) why: String,
+    /// Whether the workload's strategy keeps a new template from the pods.
+    pub(super) is_held_back: bool,
 }
 
 impl News {
@@ -38,12 +45,16 @@ impl News {
     ) -> Notice {
         match self {
             Self::Resized(change) => {
-                let Change { write, summary, why } = *change;
+                let Change { write, summary, why, is_held_back } = *change;
                 counters.count(&write);
                 let restarts_pods = write.restarts_pods();
                 let verb = if write.restores() { "restored" } else { "resized" };
                 tracing::info!(%resizer, %target, changes = summary, restarts_pods, why, "{verb}");
-                let how = if restarts_pods { "which restarts its pods" } else { "with no restart" };
+                let how = match (restarts_pods, is_held_back) {
+                    (true, false) => "which restarts its pods",
+                    (true, true) => "in its pod template",
+                    (false, _) => "with no restart",
+                };
                 let message = format!("{verb} {target} ({summary}), {how}: {why}");
                 if write.restores() {
                     Notice::warning("ResourcesRestored", message)
@@ -62,6 +73,14 @@ impl News {
                     "evicted pod {pod}, which was in an OOM crash loop below the size in force"
                 );
                 Notice::normal("PodEvicted", message)
+            }
+            Self::NotEvicted { pod, why } => {
+                let message = format!(
+                    "pod {pod} is in an OOM crash loop, and may stay in it until it is deleted, as \
+                     it cannot be evicted: {why}"
+                );
+                tracing::warn!(%resizer, %target, reason = "EvictionFailed", "{message}");
+                Notice::warning("EvictionFailed", message)
             }
             Self::OomKilled(message) => {
                 counters.count_oom_kill();

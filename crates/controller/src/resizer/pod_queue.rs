@@ -1,7 +1,7 @@
 //! Which pod to resize or evict next. One request is made at a time, so that a DaemonSet of thousands
 //! takes one slot.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, mem, sync::Arc, time::Duration};
 
 use http::StatusCode;
 use jiff::Timestamp;
@@ -23,6 +23,8 @@ const FIRST_PAUSE: Duration = Duration::from_secs(4);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 /// For how long one pod can hold up the next: by its node's silence, or by its replacement's slow start.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// After this, a pod that could not grow is asked again.
+const REST: Duration = Duration::from_secs(3600);
 
 /// What has been done to give the pods one size.
 pub(super) struct PodQueue {
@@ -31,8 +33,10 @@ pub(super) struct PodQueue {
     last_resize: Instant,
     /// By the pod's uid.
     resized: HashMap<Arc<str>, Pause>,
+    withdrawn: HashMap<Arc<str>, Pause>,
     evicted: HashMap<Arc<str>, Pause>,
-    unable: HashMap<Arc<str>, Standing>,
+    /// Pods that are left as they are, how they stand, and until when.
+    unable: HashMap<Arc<str>, (Standing, Instant)>,
     last_eviction: Option<Instant>,
     /// When the youngest pod at the first eviction was created. Any younger one is a replacement.
     evicts_up_to: Option<Timestamp>,
@@ -46,7 +50,13 @@ pub(super) struct PodQueue {
 pub(super) struct Leave {
     /// Whether the size has yet to be tried on one pod.
     pub(super) is_one_first: bool,
-    pub(super) may_resize: bool,
+    pub(super) is_in_place: bool,
+    /// Whether a rollout of ours is replacing the pods.
+    pub(super) is_rolling_out: bool,
+    /// Whether some node has had no room for the size.
+    pub(super) is_cramped: bool,
+    /// Whether we have stopped waiting for room.
+    pub(super) is_out_of_room: bool,
     pub(super) may_lower: bool,
     /// Whether a replacement would be born with the size.
     pub(super) may_evict: bool,
@@ -62,6 +72,8 @@ pub(crate) struct PodRequest {
 #[derive(Clone, Debug)]
 pub(super) enum Act {
     Resize(Resize),
+    /// Sets the spec back to these values, as the node has no room for more.
+    Withdraw(Values, Room),
     /// With the time at which the workload's youngest pod was created.
     Evict(Timestamp),
 }
@@ -84,13 +96,15 @@ struct Pause {
 
 impl PodQueue {
     pub(super) fn new(timings: &Timings, now: Instant) -> Self {
-        let (size, resized, evicted, unable, last_eviction, refusal) = Default::default();
+        let (size, resized, withdrawn, evicted, unable, last_eviction, refusal) =
+            Default::default();
         let (evicts_up_to, evictions_fail) = (None, false);
         let writes = Writes::new(timings);
         Self {
             size,
             last_resize: now,
             resized,
+            withdrawn,
             evicted,
             unable,
             last_eviction,
@@ -113,10 +127,11 @@ impl PodQueue {
             let Self { last_eviction, evictions_fail, .. } = *self;
             *self = Self { size, last_eviction, evictions_fail, ..Self::new(timings, now) };
         }
-        for pauses in [&mut self.resized, &mut self.evicted] {
+        for pauses in [&mut self.resized, &mut self.withdrawn, &mut self.evicted] {
             pauses.retain(|_, pause| now < pause.until + pause.length);
             pauses.shrink_to(2 * pauses.len());
         }
+        self.unable.retain(|_, (_, until)| now < *until);
         let survey = Survey::new(states, &self.size, &self.unable);
         if survey.groups.iter().all(|group| group.resize().is_none()) {
             self.forget_failure();
@@ -160,8 +175,24 @@ impl PodQueue {
         let held_until =
             self.writes.held_until(now).or_else(|| self.awaits_answer(survey, leave, now));
         wake_at.by(held_until);
-        if held_until.is_some() || !leave.may_resize {
+        wake_at.by(self.unable.values().map(|&(_, until)| until).min());
+        if held_until.is_some() || !leave.is_in_place {
             return None;
+        }
+        let mut lacking =
+            survey.groups.iter().filter(|it| matches!(it.standing, Standing::Lacks(_)));
+        let withdrawal = lacking.find_map(|group| {
+            let (values, room) = group.pod.withdrawal().filter(|_| leave.is_out_of_room)?;
+            first_due(
+                group.members.iter(),
+                &self.withdrawn,
+                Act::Withdraw(values, room),
+                now,
+                wake_at,
+            )
+        });
+        if withdrawal.is_some() {
+            return withdrawal;
         }
 
         // A pod that is not ready proves nothing. Once the size is proved it goes first, as it has the
@@ -169,7 +200,7 @@ impl PodQueue {
         let is_ready = |group: &&Group| group.pod.phase == Phase::Ready;
         let unready = survey.groups.iter().filter(|group| !is_ready(group) && !leave.is_one_first);
         unready.chain(survey.groups.iter().filter(is_ready)).find_map(|group| {
-            let resize = group.resize().filter(|resize| leave.may_lower || !resize.lowers)?;
+            let resize = group.resize().filter(|resize| leave.allows(resize, group.pod.phase))?;
             let stays = |member: &Member| {
                 let was_refused = self.evicted.get(&member.uid).is_some_and(|it| !it.has_succeeded);
                 !matches!(group.standing, Standing::Crashing(_)) || is_useless || was_refused
@@ -179,14 +210,19 @@ impl PodQueue {
         })
     }
 
+    /// Returns why an eviction has failed, unless the last one failed too.
     pub(super) fn note(
         &mut self,
         PodRequest { uid, act, .. }: &PodRequest,
         reply: Result<(), PodFailure>,
         now: Instant,
-    ) {
+    ) -> Option<String> {
         let has_succeeded = reply.is_ok();
-        let pauses = if let Act::Evict(_) = act { &mut self.evicted } else { &mut self.resized };
+        let pauses = match act {
+            Act::Resize(_) => &mut self.resized,
+            Act::Withdraw(..) => &mut self.withdrawn,
+            Act::Evict(_) => &mut self.evicted,
+        };
         let length = pauses.get(uid).map_or(FIRST_PAUSE, |it| (2 * it.length).min(LONGEST_PAUSE));
         pauses.insert(uid.clone(), Pause { until: now + length, length, has_succeeded });
         match (act, reply) {
@@ -195,17 +231,22 @@ impl PodQueue {
                 self.evicts_up_to.get_or_insert(*youngest);
             }
             (_, Err(PodFailure::Other(failed))) if has_changed(&failed) => {}
-            (Act::Evict(_), Err(_)) => self.evictions_fail = true,
+            (Act::Evict(_), Err(PodFailure::Other(failed))) => {
+                let is_news = !mem::replace(&mut self.evictions_fail, true);
+                return is_news.then(|| failed.failure.to_string());
+            }
+            (Act::Withdraw(_, room), Ok(())) => self.rest(uid, Standing::Lacks(*room), now),
+            (Act::Withdraw(..) | Act::Evict(_), Err(_)) => {}
             (Act::Resize(_), Ok(())) => {
                 self.last_resize = now;
                 self.forget_failure();
             }
             (Act::Resize(_), Err(PodFailure::TooLarge)) => {
-                self.unable.insert(uid.clone(), Standing::Lacks(Room::TooSmall));
+                self.rest(uid, Standing::Lacks(Room::TooSmall), now);
             }
             (Act::Resize(resize), Err(PodFailure::Unsupported)) => {
                 let standing = if resize.raises { Standing::Outgrown } else { Standing::Larger };
-                self.unable.insert(uid.clone(), standing);
+                self.rest(uid, standing, now);
             }
             (Act::Resize(_), Err(PodFailure::Other(failed))) => {
                 let is_refused = failed.failure.is_refusal() && !failed.failure.lacks_rbac_rule();
@@ -213,6 +254,11 @@ impl PodQueue {
                 self.writes.fail(None, failed, now);
             }
         }
+        None
+    }
+
+    fn rest(&mut self, uid: &Arc<str>, standing: Standing, now: Instant) {
+        self.unable.insert(uid.clone(), (standing, now + REST));
     }
 
     /// Whether a replacement was born too small, as the next one would be.
@@ -229,7 +275,9 @@ impl PodQueue {
         crashing(survey).next()?;
         let members = survey.groups.iter().flat_map(|group| group.members.values());
         let youngest = members.map(|member| member.created).max()?;
-        let is_changing = |it: &Group| matches!(it.pod.phase, Phase::Terminating | Phase::Unready);
+        let is_changing = |it: &Group| {
+            matches!(it.pod.phase, Phase::Terminating | Phase::Pending | Phase::Unready)
+        };
         let wait = if survey.count(is_changing) > 0 { PATIENCE } else { FIRST_PAUSE };
         let held_until = self.last_eviction.map(|at| at + wait).filter(|&at| at > now);
         wake_at.by(held_until);
@@ -248,6 +296,18 @@ impl PodQueue {
             _ => false,
         });
         Some(self.last_resize + PATIENCE).filter(|&at| is_waiting && at > now)
+    }
+}
+
+impl Leave {
+    /// A pod that has yet to start may need to be smaller to start at all, and a StatefulSet's rollout
+    /// would wait for it for ever.
+    fn allows(&self, resize: &Resize, phase: Phase) -> bool {
+        let is_held = match phase {
+            Phase::Pending => resize.raises && (self.is_rolling_out || self.is_cramped),
+            _ => self.is_rolling_out,
+        };
+        !is_held && (self.may_lower || !resize.lowers)
     }
 }
 

@@ -9,7 +9,8 @@ use crate::{
 };
 
 pub(super) struct Rollout<'a> {
-    kind: WorkloadKind,
+    /// Whether a person has to delete a pod that is in a crash loop.
+    needs_deleting: bool,
     pub(super) status: &'a Pods,
     /// `None` if the pods cannot be seen.
     states: Option<&'a PodStates>,
@@ -23,13 +24,22 @@ pub(super) struct Rollout<'a> {
     pub(super) expected: u32,
 }
 
+/// What the operator can do for a pod that cannot run.
+#[derive(Clone, Copy)]
+pub(super) struct Help {
+    pub(super) resizes: bool,
+    pub(super) evicts: bool,
+}
+
 impl<'a> Rollout<'a> {
     pub(super) fn new(
         kind: WorkloadKind,
         replicas: u32,
         status: &'a Pods,
         states: Option<&'a PodStates>,
+        help: Help,
     ) -> Self {
+        let is_ordered = kind == WorkloadKind::StatefulSet;
         let (live, stranded) = states.map_or((0, 0), |states| {
             (states.ready + states.changing + states.unschedulable, states.stranded)
         });
@@ -41,8 +51,17 @@ impl<'a> Rollout<'a> {
             (replicas, status.expected, live + stranded)
         };
         let rejection = states.and_then(|states| states.rejection.as_ref());
-        let rejection = rejection.map(|(pod, message)| format!("{message}{}", advice(kind, pod)));
-        Self { kind, status, states, wanted, existing, rejection, expected }
+        let rejection = rejection
+            .map(|(pod, message)| format!("{message}{}", advice(is_ordered && !help.resizes, pod)));
+        Self {
+            needs_deleting: is_ordered && !help.evicts,
+            status,
+            states,
+            wanted,
+            existing,
+            rejection,
+            expected,
+        }
     }
 
     pub(super) fn is_missing_pods(&self) -> bool {
@@ -54,8 +73,8 @@ impl<'a> Rollout<'a> {
         let groups = self.states?.groups.iter();
         let mut looping = groups
             .filter_map(|(pod, members)| pod.crash_loops.keys().next().zip(members.keys().next()));
-        let (key, pod) = looping.next()?;
-        let (container, advice) = (&key.container, advice(self.kind, pod));
+        let (key, pod) = looping.next().filter(|_| self.status.available < self.expected)?;
+        let (container, advice) = (&key.container, advice(self.needs_deleting, pod));
         Some(self.unavailable(&format!(
             "container {container} of pod {pod} keeps being OOM-killed{advice}"
         )))
@@ -89,11 +108,7 @@ impl<'a> Rollout<'a> {
     }
 }
 
-fn advice(kind: WorkloadKind, pod: &str) -> String {
-    match kind {
-        WorkloadKind::StatefulSet => {
-            format!("; a StatefulSet may not replace {pod} until you delete it")
-        }
-        WorkloadKind::Deployment | WorkloadKind::DaemonSet => String::new(),
-    }
+fn advice(needs_deleting: bool, pod: &str) -> String {
+    let advice = format!("; a StatefulSet may not replace {pod} until you delete it");
+    if needs_deleting { advice } else { String::new() }
 }

@@ -6,7 +6,8 @@ use std::{
 };
 
 use proportional_scaler_api::resizer::PodCounts;
-use scaling_core::resize::{Pod, Progress, Resize, Standing, Values};
+use scaling_core::resize::{Phase, Pod, Progress, Resize, Standing, Values};
+use tokio::time::Instant;
 
 use crate::{
     observe::{Members, PodStates},
@@ -36,11 +37,11 @@ impl Group {
 }
 
 impl Survey {
-    /// `unable` has, by uid, the pods for which the API server has answered in the kubelet's place.
+    /// `unable` has, by uid, the pods that are known not to take the size, although they do not show it.
     pub(super) fn new(
         states: &PodStates,
         size: &Values,
-        unable: &HashMap<Arc<str>, Standing>,
+        unable: &HashMap<Arc<str>, (Standing, Instant)>,
     ) -> Self {
         let mut groups = Vec::new();
         for (pod, members) in &states.groups {
@@ -51,7 +52,7 @@ impl Survey {
             }
             let mut apart = BTreeMap::<_, Members>::new();
             for (name, member) in members.iter() {
-                let standing = unable.get(&member.uid).unwrap_or(&standing);
+                let standing = unable.get(&member.uid).map_or(&standing, |(standing, _)| standing);
                 apart.entry(standing).or_default().insert(name.clone(), member.clone());
             }
             groups.extend(apart.into_iter().map(|(standing, members)| Group {
@@ -64,13 +65,14 @@ impl Survey {
     }
 
     pub(super) fn progress(&self, is_missing_pods: bool) -> Progress {
-        let groups = self.groups.iter().map(|group| (&*group.pod, &group.standing));
+        let groups = self.groups.iter().map(|it| (&*it.pod, &it.standing, it.members.len()));
         Progress::of(groups, is_missing_pods)
     }
 
     pub(super) fn counts(&self) -> PodCounts {
         let total = self.count(|group| group.standing != Standing::Leaving);
-        let resized = self.count(|group| group.standing == Standing::Sized);
+        let resized =
+            self.count(|it| it.standing == Standing::Sized && it.pod.phase != Phase::Pending);
         PodCounts { total: figure(total as u64), resized: figure(resized as u64) }
     }
 

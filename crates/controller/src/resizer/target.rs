@@ -213,8 +213,8 @@ impl Target {
             self.rights.note(Ok(Some(Right::ResizePods)), now);
         }
         let news = reply.as_ref().ok().cloned().flatten();
-        self.pods.note(request, reply.map(drop), now);
-        news
+        let refusal = self.pods.note(request, reply.map(drop), now);
+        news.or(refusal.map(|why| News::NotEvicted { pod: request.name.clone(), why }))
     }
 
     fn note_failed_write(&mut self, change: Change, failed: FailedRequest, now: Instant) {

@@ -119,7 +119,7 @@ impl<'a> Decision<'a> {
             self.history.memory.contest.ends(RULES),
             self.trial_fails_at(),
             self.retry_at(),
-            self.gives_up_on_room_at().filter(|&at| at > self.now.steady),
+            self.next_look_at_room(),
         ];
         self.holds.iter().map(|hold| hold.until()).chain(others).flatten().min()
     }

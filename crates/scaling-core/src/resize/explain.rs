@@ -7,6 +7,7 @@ use super::{
     amounts::{Amounts, Block, Bound, Source},
     bounds::PERCENT_OF_A_NODE,
     hold::{Doubt, Hold},
+    workload::Fixed,
 };
 use crate::{
     Direction, Quantity,
@@ -64,6 +65,18 @@ impl Display for Holdback {
                 write!(f, "Pods below the partition of {ordinal} keep their old size")
             }
         }
+    }
+}
+
+impl Display for Fixed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kind => "cannot be resized in place",
+            Self::ReadAtStart => "is read by an env, or has the resizePolicy RestartContainer",
+            Self::OfInitContainer => "is an init container's",
+            Self::FirstLimit => "is new, and could not be taken off a running pod again",
+            Self::Class => "the pods' QoS class changes",
+        })
     }
 }
 

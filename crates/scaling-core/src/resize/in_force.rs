@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{
     History, Key, OnOomKill, Override, PerValue, Pod, Policy, Values, Verdict, Workload,
-    history::Shortage,
+    history::Shortage, sizing::Stage,
 };
 use crate::{ClusterSize, Quantity};
 
@@ -39,8 +39,8 @@ impl History {
         }
         if let Some(sizing) = &mut self.sizing {
             sizing.keep_to(|key| policy.names(&key.container));
-            if is_new {
-                // While the resizer was not at work, any edit of the template has won.
+            // While the resizer was not at work, or the template has the size, any edit of it wins.
+            if is_new || in_place.is_none() && sizing.stage == Stage::RolledOut {
                 sizing.follow(template, |_| false);
             }
             sizing.follow(template, |key| policy.manages(key));
@@ -48,7 +48,7 @@ impl History {
                 sizing.raise_to(&pod.values().only(|key| policy.manages(key)), template);
             }
         }
-        self.sizing.take_if(|sizing| in_place.is_none() && sizing.unwritten().is_empty());
+        self.sizing.take_if(|sizing| in_place.is_none() && sizing.is_needless());
         self.in_force(policy, template)
     }
 

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use super::{
-    Decision, Field, Key, Progress, Room, Values, Workload, Write,
+    Decision, Field, Key, Observation, Progress, Room, Values, Workload, Write,
     hold::{Doubt, Hold},
     sizing::{Sizing, Stage},
+    workload::Fixed,
     write::{HandOver, Purpose},
 };
 use crate::now::shift;
@@ -23,7 +24,7 @@ impl Decision<'_> {
 
     /// Whether a pod may be resized only once the one before it has its answer.
     pub fn resizes_one_pod_first(&self) -> bool {
-        self.stage() == Some(Stage::Trying)
+        matches!(self.stage(), Some(Stage::Trying | Stage::GivenUp))
     }
 
     /// Whether a rollout of ours is replacing the pods, which makes it needless to resize them.
@@ -44,14 +45,31 @@ impl Decision<'_> {
         self.has_given_up_on_room() && !self.may_roll_out() && !self.leaves_pods_to_the_rollout()
     }
 
+    /// Whether a pod that has yet to start must not grow, as its node might then refuse it altogether.
+    pub fn is_cramped(&self) -> bool {
+        self.history.sizing.as_ref().is_some_and(|sizing| sizing.cramped.is_some())
+    }
+
+    /// Why the write is a rollout although pods are resized in place, if it is a resize.
+    pub fn why_not_in_place(&self) -> Option<String> {
+        let write =
+            self.write().filter(|it| it.restarts_pods() && self.observation.in_place.is_some())?;
+        Some(match obstacle(self.observation.workload, write.values())? {
+            (_, Fixed::Class) => Fixed::Class.to_string(),
+            (key, fixed) => format!("the {} {fixed}", self.recommendation.policy.label(key)),
+        })
+    }
+
     pub(super) fn note_progress(&mut self) {
-        let is_per_node = self.observation.workload.strategy.is_per_node;
-        let Some(progress) = self.observation.in_place else { return };
+        let Observation { workload, in_place, pods, rolling_out, .. } = self.observation;
         let Some(sizing) = &mut self.history.sizing else { return };
-        sizing.note(progress, is_per_node, self.now.steady);
-        // The pods of the rollout must be born with the size.
+        if pods.is_some() && !rolling_out {
+            sizing.note_no_rollout();
+        }
+        let Some(progress) = in_place else { return };
+        sizing.note(progress, workload.strategy.is_per_node, self.now.steady);
         if self.stage() == Some(Stage::Trying) && self.needs_a_rollout().is_some() {
-            self.history.sizing.iter_mut().for_each(|sizing| sizing.stage = Stage::Accepted);
+            self.history.sizing.iter_mut().for_each(|sizing| sizing.stage = Stage::GivenUp);
         }
     }
 
@@ -71,8 +89,13 @@ impl Decision<'_> {
         self.observation.in_place?.refusal.as_deref().filter(|_| !self.is_rolled_out())
     }
 
+    pub(super) fn next_look_at_room(&self) -> Option<Timestamp> {
+        let forgets_at = self.history.sizing.as_ref()?.forgets_the_node_at();
+        self.gives_up_on_room_at().or(forgets_at).filter(|&at| at > self.now.steady)
+    }
+
     /// While a pod has no room, when we stop waiting for some.
-    pub(super) fn gives_up_on_room_at(&self) -> Option<Timestamp> {
+    fn gives_up_on_room_at(&self) -> Option<Timestamp> {
         let since = self.history.sizing.as_ref()?.deferred_since?;
         Some(match self.observation.in_place?.lacks? {
             Room::Taken => shift(since, self.observation.longest_stall),
@@ -91,10 +114,9 @@ impl Decision<'_> {
             Purpose::InUse(_) => false,
             Purpose::TakeBack(_) => self.is_rolled_out(),
             Purpose::Resize(_) if is_stalled && self.is_rolled_out() => true,
-            // The policy could not tell the pods of such a rollout from earlier ones. So new pods are
-            // given the size first, and the rollout follows.
-            Purpose::Resize(_) if sizing.returns_to_the_template(values) => false,
-            Purpose::Resize(_) => !can_grow_in_place(self.observation.workload, values),
+            // The pods may still have the template's size. If not, the rollout follows.
+            Purpose::Resize(_) if sizing.regrows(values) => false,
+            Purpose::Resize(_) => obstacle(self.observation.workload, values).is_some(),
         };
         is_needed.then(|| sizing.unwritten().into_iter().chain(values.clone()).collect())
     }
@@ -162,12 +184,11 @@ impl Decision<'_> {
     }
 }
 
-/// True also if nothing grows, as a shrink is never worth a rollout.
-fn can_grow_in_place(workload: &Workload, values: &Values) -> bool {
-    let raised = values.iter().filter(|(key, it)| workload.effective(key) < Some(**it));
-    let raised: Vec<&Key> = raised.map(|(key, _)| key).collect();
+/// What keeps a value from growing in place. A shrink is never worth a rollout, so it meets none.
+fn obstacle<'a>(workload: &Workload, values: &'a Values) -> Option<(&'a Key, Fixed)> {
+    let raised = || values.keys().filter(|key| workload.effective(key) < values.get(key).copied());
     let mut after = workload.clone();
     after.values.extend(values.clone());
-    raised.is_empty()
-        || after.qos() == workload.qos() && !raised.into_iter().any(|key| workload.is_fixed(key))
+    let class = raised().next().zip((after.qos() != workload.qos()).then_some(Fixed::Class));
+    raised().find_map(|key| Some((key, workload.why_fixed(key)?))).or(class)
 }

@@ -25,6 +25,8 @@ pub struct Pod {
 /// Whether a pod serves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
+    /// No node has started it yet.
+    Pending,
     /// It is starting, or failing.
     Unready,
     /// A container has just been killed, and is about to start again. Some kubelets would lose a resize.
@@ -44,8 +46,8 @@ pub enum Kubelet {
     Done,
     /// It has yet to act.
     Busy,
-    /// The node has no room.
-    Lacks(Room),
+    /// The node has no room, so the containers still have these lower values.
+    Lacks(Room, Values),
     /// It will not lower a value, as under the static CPU policy.
     Unwilling,
     /// These higher memory limits stay, as the containers use more than the spec allows.
@@ -105,7 +107,7 @@ impl Pod {
         let others = others.into_iter().map(|name| Qos::of(name, |key| spec.stated(key)));
         Self {
             values: spec.values.only(|key| named.contains(&key.container)),
-            fixed: keys.filter(|key| spec.is_fixed(key)).collect(),
+            fixed: keys.filter(|key| spec.why_fixed(key).is_some()).collect(),
             containers: containers.into_iter().cloned().collect(),
             others: others.reduce(Qos::beside),
             ..Self::default()
@@ -135,12 +137,23 @@ impl Pod {
             (Phase::Restarting, _) if !wanted.is_empty() => Standing::Waiting,
             _ if !resize.values.is_empty() => Standing::Needs(resize),
             (_, Kubelet::Busy) => Standing::Waiting,
-            (_, Kubelet::Lacks(room)) => Standing::Lacks(*room),
+            (_, Kubelet::Lacks(room, _)) => Standing::Lacks(*room),
             (_, Kubelet::InUse(limits)) => Standing::InUse(limits.clone()),
             _ if wanted.iter().any(is_short) => Standing::Outgrown,
             (_, Kubelet::Done) if wanted.is_empty() => Standing::Sized,
             _ => Standing::Larger,
         }
+    }
+
+    /// If its node has no room, what takes the wish for more out of its spec. The scheduler counts that
+    /// wish as if it were granted, and it holds up a higher limit, which takes no room.
+    pub fn withdrawal(&self) -> Option<(Values, Room)> {
+        let Kubelet::Lacks(room, running) = &self.kubelet else { return None };
+        let values = running.only(|key| {
+            key.field == Field::Requests
+                || self.values.get(key) == self.values.get(&key.counterpart())
+        });
+        (!values.is_empty()).then_some((values, *room))
     }
 
     /// As much of `wanted` as can be set in place.

@@ -12,6 +12,9 @@ pub struct Progress {
     /// Whether, besides, the workload has all its pods, and each has had room.
     pub(super) is_complete: bool,
     pub(super) is_outgrown: bool,
+    /// How many pods are ready, and how many of those have at least the size.
+    pub(super) ready: usize,
+    pub(super) sized: usize,
     /// The worst lack of room.
     pub(super) lacks: Option<Room>,
     /// The highest memory limits that pods keep, as they use more than the size in force.
@@ -26,32 +29,35 @@ impl Progress {
         Self { is_accepted: true, is_done: true, is_complete: true, ..Self::default() }
     }
 
-    /// `is_missing_pods` says whether the workload has fewer pods than it wants.
+    /// Each of `pods` comes with how many there are like it. `is_missing_pods` says whether the workload has fewer pods than it wants.
     pub fn of<'a>(
-        pods: impl IntoIterator<Item = (&'a Pod, &'a Standing)>,
+        pods: impl IntoIterator<Item = (&'a Pod, &'a Standing, usize)>,
         is_missing_pods: bool,
     ) -> Self {
         let mut progress = Self::complete();
-        let (mut has_taken, mut could_take, mut is_leaving) = (false, false, false);
-        for (pod, standing) in pods {
+        let (mut could_take, mut is_changing) = (false, false);
+        for (pod, standing, count) in pods {
             // The node of a pod that is not ready may be down, and never act.
             let is_ready = pod.phase == Phase::Ready;
+            let ready = if is_ready { count } else { 0 };
+            progress.ready += ready;
             match standing {
-                Standing::Sized | Standing::Larger => has_taken |= is_ready,
+                Standing::Sized | Standing::Larger => progress.sized += ready,
+                Standing::Needs(_) if pod.phase == Phase::Pending => is_changing = true,
                 Standing::Needs(_) => progress.is_done = false,
                 Standing::Waiting => progress.is_done &= !is_ready,
                 Standing::Lacks(room) => progress.lacks = progress.lacks.max(Some(*room)),
                 Standing::InUse(limits) => progress.in_use.raise_to(limits),
                 Standing::Outgrown => progress.is_outgrown = true,
-                Standing::Leaving => is_leaving = true,
+                Standing::Leaving => is_changing = true,
                 Standing::Crashing(_) => {}
             }
             could_take |= is_ready && !matches!(standing, Standing::Outgrown);
         }
-        progress.is_accepted = has_taken || !could_take;
+        progress.is_accepted = progress.sized > 0 || !could_take;
         progress.is_done &= progress.in_use.is_empty();
         progress.is_complete =
-            progress.is_done && progress.lacks.is_none() && !is_leaving && !is_missing_pods;
+            progress.is_done && progress.lacks.is_none() && !is_changing && !is_missing_pods;
         progress
     }
 }

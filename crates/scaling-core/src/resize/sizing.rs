@@ -1,10 +1,13 @@
 //! The size in force, while pods are resized in place and their template is left alone.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Field, Key, PerValue, Progress, Values, Workload, Write};
-use crate::Quantity;
+use crate::{Quantity, now::shift};
+
+/// A node that had no room may only be under repair. After this long, it is taken to be gone.
+const LONGEST_ABSENCE: SignedDuration = SignedDuration::from_hours(24);
 
 /// A part of the stored history.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,14 +17,16 @@ pub(super) struct Sizing {
     size: Values,
     /// What the template stated for them when we last looked.
     template: Values,
-    /// The size before, for as long as new pods get that one.
+    /// The size before, for as long as a new pod may have to get that one.
     #[serde(skip_serializing_if = "Option::is_none")]
     earlier: Option<Values>,
     pub(super) stage: Stage,
     /// From a change of the size until no pod is left to resize.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_under_way: bool,
-    /// Since when a pod has been waiting for room on its node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cramped: Option<Cramped>,
+    /// Since when pods have been waiting for room on their nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) deferred_since: Option<Timestamp>,
     /// When a shrink was last taken back, as a pod used more.
@@ -36,11 +41,22 @@ pub(super) enum Stage {
     Trying,
     #[default]
     Accepted,
-    /// A DaemonSet's pod has had no room to grow. Born at that size it would not run at all, so new
-    /// pods get the earlier size, and grow in place.
-    Cramped,
+    /// No pod has taken the size, and a rollout is about to.
+    GivenUp,
     /// The size was written to the template. That is done only once for each.
     RolledOut,
+}
+
+/// A DaemonSet's pod has had no room to grow. Born at that size it would not run at all, so new pods get
+/// one that is known to fit, and then grow in place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Cramped {
+    fits: Values,
+    /// It is over when so many ready pods have the size. That the pod is gone proves nothing.
+    pods: usize,
+    /// Since when no pod has lacked room.
+    #[serde(default, rename = "calmSince", skip_serializing_if = "Option::is_none")]
+    calm_since: Option<Timestamp>,
 }
 
 /// An amount for new pods, in place of the template's.
@@ -48,7 +64,8 @@ pub(super) enum Stage {
 pub struct Override {
     /// What a new pod is to get.
     pub amount: Quantity,
-    /// What it would get from the template.
+    /// What it would get from the template. If the two are equal, this only raises a pod of an older
+    /// template.
     pub template: Option<Quantity>,
 }
 
@@ -61,9 +78,12 @@ impl Sizing {
     /// An edit of the template ends our amount for a value, unless we manage the value and the edit
     /// leaves it no higher than ours.
     pub(super) fn follow(&mut self, template: &Workload, is_managed: impl Fn(&Key) -> bool) {
-        self.earlier = self.earlier.as_ref().map(|it| self.standing(it, template, &is_managed));
+        let standing = |values: &Values| self.standing(values, template, &is_managed);
+        let earlier = self.earlier.as_ref().map(standing);
+        let cramped = self.cramped.as_ref().map(|it| Cramped { fits: standing(&it.fits), ..*it });
         let mut size = template.values.only(&is_managed);
-        size.extend(self.standing(&self.size, template, &is_managed));
+        size.extend(standing(&self.size));
+        (self.earlier, self.cramped) = (earlier, cramped);
         self.is_under_way |= size != self.size;
         self.set_size(size, template);
     }
@@ -87,33 +107,59 @@ impl Sizing {
         let mut size = self.size.clone();
         size.retain(|key, _| !write.removals.contains(key));
         size.extend(write.values.clone());
-        let Self { in_use_at, .. } = *self;
-        *self = if write.restarts_pods() {
+        (self.stage, self.earlier) = if write.restarts_pods() {
             size = template.values.only(|key| size.contains_key(key));
-            Self { stage: Stage::RolledOut, in_use_at, ..Self::default() }
+            self.cramped = None;
+            (Stage::RolledOut, self.for_old_templates(&size))
         } else if write.takes_back().is_some() {
-            Self { in_use_at, ..Self::default() }
+            (Stage::Accepted, None)
         } else {
-            let earlier = Some(self.for_new_pods().clone());
-            Self { stage: Stage::Trying, earlier, in_use_at, ..Self::default() }
+            (Stage::Trying, Some(self.accepted().clone()))
         };
+        self.deferred_since.take_if(|_| self.cramped.is_none());
         self.is_under_way = true;
         self.set_size(size, template);
     }
 
     pub(super) fn note(&mut self, progress: &Progress, is_per_node: bool, now: Timestamp) {
-        self.deferred_since = progress.lacks.map(|_| self.deferred_since.unwrap_or(now));
+        if is_per_node && progress.lacks.is_some() && self.stage != Stage::RolledOut {
+            let fits = self.cramped.take().map(|it| it.fits).or_else(|| self.earlier.clone());
+            self.cramped =
+                fits.map(|fits| Cramped { fits, pods: progress.ready, calm_since: None });
+        } else {
+            self.cramped.take_if(|it| {
+                let is_gone = now >= shift(*it.calm_since.get_or_insert(now), LONGEST_ABSENCE);
+                progress.is_complete && progress.sized >= it.pods || progress.is_done && is_gone
+            });
+        }
+        let is_waiting = progress.lacks.is_some() || self.cramped.is_some();
+        self.deferred_since = is_waiting.then(|| self.deferred_since.unwrap_or(now));
         self.is_under_way &= !progress.is_done;
         self.stage = match self.stage {
+            Stage::Trying | Stage::GivenUp if !progress.is_accepted && self.cramped.is_none() => {
+                Stage::Trying
+            }
             Stage::RolledOut => Stage::RolledOut,
-            _ if is_per_node && progress.lacks.is_some() => Stage::Cramped,
-            Stage::Cramped if !progress.is_complete => Stage::Cramped,
-            Stage::Trying if !progress.is_accepted => Stage::Trying,
             _ => Stage::Accepted,
         };
         // Any pod of a DaemonSet may yet turn out to have no room.
         let may_go_back = is_per_node && !progress.is_complete;
         self.earlier.take_if(|_| self.stage == Stage::Accepted && !may_go_back);
+    }
+
+    /// When a node that had no room is taken to be gone.
+    pub(super) fn forgets_the_node_at(&self) -> Option<Timestamp> {
+        Some(shift(self.cramped.as_ref()?.calm_since?, LONGEST_ABSENCE))
+    }
+
+    /// No pod is made from an older template any more.
+    pub(super) fn note_no_rollout(&mut self) {
+        self.earlier.take_if(|_| self.stage == Stage::RolledOut);
+    }
+
+    /// Whether the template has the whole size, and every new pod gets it from there.
+    pub(super) fn is_needless(&self) -> bool {
+        self.unwritten().is_empty() && (self.stage != Stage::RolledOut || self.earlier.is_none())
     }
 
     /// What running pods are resized to.
@@ -122,7 +168,15 @@ impl Sizing {
     }
 
     pub(super) fn overrides(&self, template: &Workload) -> PerValue<Override> {
-        let amounts = as_in_a_pod(self.for_new_pods(), template).into_iter();
+        // The pods of a rollout get the template's size, and those of an old ReplicaSet no less than
+        // they had.
+        if let Stage::GivenUp | Stage::RolledOut = self.stage {
+            let floors = self.earlier.iter().flat_map(|earlier| as_in_a_pod(earlier, template));
+            return floors
+                .map(|(key, amount)| (key, Override { amount, template: Some(amount) }))
+                .collect();
+        }
+        let amounts = as_in_a_pod(&self.for_new_pods(template), template).into_iter();
         let overrides = amounts.map(|(key, amount)| {
             let template = template.effective(&key);
             (key, Override { amount, template })
@@ -135,23 +189,55 @@ impl Sizing {
         self.size.only(|key| self.size.get(key) != self.template.get(key))
     }
 
-    /// Whether setting these would bring a value back to exactly what the template has.
-    pub(super) fn returns_to_the_template(&self, values: &Values) -> bool {
-        values.iter().any(|(key, amount)| self.template.get(key) == Some(amount))
+    /// Whether one of these would rise to no more than the template has.
+    pub(super) fn regrows(&self, values: &Values) -> bool {
+        let mut values = values.iter().map(|(key, amount)| (key, Some(amount)));
+        values.any(|(key, amount)| self.size.get(key) < amount && amount <= self.template.get(key))
     }
 
     /// Without what belongs to a resize under way.
     pub(super) fn at_rest(&self) -> Option<Self> {
-        let (size, template) = (self.for_new_pods().clone(), self.template.clone());
-        Some(Self { size, template, ..Self::default() }).filter(|it| !it.unwritten().is_empty())
+        let size = self.cramped.as_ref().map_or(self.accepted(), |it| &it.fits).clone();
+        let at_rest = Self { size, template: self.template.clone(), ..Self::default() };
+        Some(at_rest).filter(|it| !it.is_needless())
     }
 
     pub(super) fn instants(&mut self) -> impl Iterator<Item = &mut Timestamp> {
-        self.deferred_since.iter_mut().chain(&mut self.in_use_at)
+        let calm_since = self.cramped.iter_mut().flat_map(|it| &mut it.calm_since);
+        self.deferred_since.iter_mut().chain(&mut self.in_use_at).chain(calm_since)
     }
 
-    fn for_new_pods(&self) -> &Values {
-        self.earlier.as_ref().filter(|_| self.stage != Stage::Accepted).unwrap_or(&self.size)
+    /// The last size that a running pod has taken.
+    fn accepted(&self) -> &Values {
+        let is_untried = matches!(self.stage, Stage::Trying | Stage::GivenUp);
+        self.earlier.as_ref().filter(|_| is_untried).unwrap_or(&self.size)
+    }
+
+    fn for_new_pods(&self, template: &Workload) -> Values {
+        let Some(Cramped { fits, .. }) = &self.cramped else { return self.accepted().clone() };
+        let workload = with(template, &self.size);
+        // A limit takes no room, unless it is tied to its request.
+        let takes_room = |key: &Key| {
+            key.field == Field::Requests
+                || workload.effective(&key.counterpart()) == workload.effective(key)
+                || workload.ratio(key.resource).is_some()
+        };
+        let amounts = self.size.iter().filter_map(|(key, &amount)| {
+            Some((key.clone(), if takes_room(key) { amount.min(*fits.get(key)?) } else { amount }))
+        });
+        amounts.collect()
+    }
+
+    /// What a pod of the template before `size` must be raised to, if anything.
+    fn for_old_templates(&self, size: &Values) -> Option<Values> {
+        let accepted = self.accepted();
+        let mut floors = accepted.only(|key| accepted.get(key) > self.template.get(key));
+        floors.extend(
+            self.earlier.clone().filter(|_| self.stage == Stage::RolledOut).into_iter().flatten(),
+        );
+        floors.retain(|key, _| size.contains_key(key));
+        floors.iter_mut().for_each(|(key, floor)| *floor = size[key].min(*floor));
+        Some(floors).filter(|floors| !floors.is_empty())
     }
 
     fn standing(

@@ -79,6 +79,17 @@ pub enum Holdback {
     Partition(u32),
 }
 
+/// Why a value cannot be changed in a running pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fixed {
+    Kind,
+    ReadAtStart,
+    OfInitContainer,
+    /// It could be added, but never taken off again if the container turns out to use more.
+    FirstLimit,
+    Class,
+}
+
 impl Workload {
     /// Stands in for a target that is not known. It has no value, and sets no bound.
     pub fn none() -> &'static Self {
@@ -118,15 +129,19 @@ impl Workload {
         self.containers.iter().any(|it| it.name == container)
     }
 
-    /// Whether a running pod has to keep this value. A first memory limit could be added, but never
-    /// taken off again if the container turns out to use more.
-    pub(super) fn is_fixed(&self, key: &Key) -> bool {
+    /// Why a running pod has to keep this value, if it has to.
+    pub(super) fn why_fixed(&self, key: &Key) -> Option<Fixed> {
         let has_ended = |it: &Container| it.name == key.container && it.role == Role::Init;
-        key.resource == Resource::EphemeralStorage
-            || self.read_at_start.contains(key)
-            || self.containers.iter().any(has_ended)
-            || key.is_memory_limit() && self.effective(key).is_none()
-            || !self.can_resize_in_place()
+        let causes = [
+            (
+                Fixed::Kind,
+                key.resource == Resource::EphemeralStorage || !self.can_resize_in_place(),
+            ),
+            (Fixed::ReadAtStart, self.read_at_start.contains(key)),
+            (Fixed::OfInitContainer, self.containers.iter().any(has_ended)),
+            (Fixed::FirstLimit, key.is_memory_limit() && self.effective(key).is_none()),
+        ];
+        causes.into_iter().find_map(|(cause, applies)| applies.then_some(cause))
     }
 
     pub(super) fn qos(&self) -> Option<Qos> {

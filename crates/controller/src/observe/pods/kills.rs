@@ -36,6 +36,8 @@ pub(crate) struct PodKill {
     /// The lowest limit since the container last ran for long. Some kubelets show a new limit, and
     /// leave the old one in force.
     pub(crate) lowest_limit: Quantity,
+    /// The limit with which the container has been seen to run since.
+    pub(crate) runs_with: Option<Quantity>,
 }
 
 impl Kills {
@@ -49,9 +51,10 @@ impl Kills {
         let earlier = self.by_pod.remove(pod).unwrap_or_default();
         let (mut noted, mut crash_loops) = (Vec::new(), Values::default());
         let serial_before = self.latest_serial;
-        for Killed { kill, is_looping } in kills {
+        for Killed { kill, is_looping, is_running } in kills {
+            let shown = kill.limit;
             let last = earlier.iter().find(|last| last.kill.key == kill.key);
-            let latest =
+            let mut latest =
                 last.filter(|last| last.kill.at == kill.at).cloned().unwrap_or_else(|| {
                     let recent =
                         last.filter(|last| kill.at.duration_since(last.kill.at) < CRASH_LOOP);
@@ -64,8 +67,13 @@ impl Kills {
                         serial: self.latest_serial,
                         was_listed,
                         lowest_limit,
+                        runs_with: None,
                     }
                 });
+            // A limit that has changed under a running container is in force on every kubelet.
+            if is_running && latest.runs_with.replace(shown).is_some_and(|before| before != shown) {
+                latest.lowest_limit = shown;
+            }
             crash_loops.extend(is_looping.then(|| (latest.kill.key.clone(), latest.lowest_limit)));
             noted.push(latest);
         }

@@ -38,6 +38,7 @@ pub(super) struct Killed {
     pub(super) kill: Kill,
     /// Whether it is down, and not for the first time.
     pub(super) is_looping: bool,
+    pub(super) is_running: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -63,6 +64,7 @@ struct Owner {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
+    phase: String,
     conditions: CappedList<Condition, 64>,
     container_statuses: ContainerStatuses,
     init_container_statuses: ContainerStatuses,
@@ -157,6 +159,7 @@ impl PodObject {
             Some(_) => Phase::Terminating,
             None if statuses().any(is_down) => Phase::Restarting,
             None if self.is_ready() => Phase::Ready,
+            None if self.status.phase == "Pending" => Phase::Pending,
             None => Phase::Unready,
         };
         let kills = statuses().filter_map(|status| status.killed(pod.values())).collect();
@@ -173,11 +176,11 @@ impl PodObject {
         };
         let differing = running.only(|key| spec.contains_key(key) && spec[key] != running[key]);
         let in_use = differing.only(|key| key.is_memory_limit() && differing[key] > spec[key]);
-        let grows = differing.iter().any(|(key, amount)| *amount < spec[key]);
+        let lower = differing.only(|key| differing[key] < spec[key]);
         match (current("PodResizePending"), current("PodResizeInProgress")) {
-            (Some(_), _) if !grows && !differing.is_empty() => Kubelet::Unwilling,
-            (Some("Infeasible"), _) => Kubelet::Lacks(Room::TooSmall),
-            (Some(_), _) => Kubelet::Lacks(Room::Taken),
+            (Some(_), _) if lower.is_empty() && !differing.is_empty() => Kubelet::Unwilling,
+            (Some("Infeasible"), _) => Kubelet::Lacks(Room::TooSmall, lower),
+            (Some(_), _) => Kubelet::Lacks(Room::Taken, lower),
             (None, Some("Error")) if !in_use.is_empty() => Kubelet::InUse(in_use),
             (None, None) if differing.is_empty() => Kubelet::Done,
             (None, _) => Kubelet::Busy,
@@ -213,7 +216,11 @@ impl ContainerStatus {
             self.state.waiting.as_ref().is_some_and(|it| it.reason == "CrashLoopBackOff");
         let before = self.last_state.killed_at().filter(|_| self.state.terminated.is_some());
         let is_looping = backs_off || before.is_some_and(|it| at.duration_since(it) < CRASH_LOOP);
-        Some(Killed { kill: Kill { key, limit, at }, is_looping })
+        Some(Killed {
+            kill: Kill { key, limit, at },
+            is_looping,
+            is_running: self.state.running.is_some(),
+        })
     }
 }
 

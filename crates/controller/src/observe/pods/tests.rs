@@ -63,9 +63,15 @@ fn what_a_kubelet_says_of_an_earlier_spec_does_not_count() {
     for (kind, reason, generation, running, expected) in [
         ("", "", 2, "40Mi", Kubelet::Done),
         ("", "", 2, "30Mi", Kubelet::Busy),
-        ("PodResizePending", "Infeasible", 2, "30Mi", Kubelet::Lacks(Room::TooSmall)),
+        (
+            "PodResizePending",
+            "Infeasible",
+            2,
+            "30Mi",
+            Kubelet::Lacks(Room::TooSmall, limits("30Mi")),
+        ),
         ("PodResizePending", "Infeasible", 2, "50Mi", Kubelet::Unwilling),
-        ("PodResizePending", "Deferred", 2, "30Mi", Kubelet::Lacks(Room::Taken)),
+        ("PodResizePending", "Deferred", 2, "30Mi", Kubelet::Lacks(Room::Taken, limits("30Mi"))),
         ("PodResizePending", "Infeasible", 1, "30Mi", Kubelet::Busy),
         ("PodResizeInProgress", "Error", 2, "50Mi", Kubelet::InUse(limits("50Mi"))),
         ("PodResizeInProgress", "Error", 2, "30Mi", Kubelet::Busy),
@@ -96,6 +102,10 @@ fn a_kill_shows_once_with_the_limit_that_it_first_showed_with() {
         (&backoff, &killed(1), "90Mi", None, Phase::Restarting, Some("40Mi")),
         (&killed(30), &killed(1), "90Mi", Some("90Mi"), Phase::Restarting, None),
         (&backoff, &killed(30), "90Mi", None, Phase::Restarting, Some("90Mi")),
+        // This time, it is resized while it runs.
+        (&running, &killed(30), "90Mi", None, Phase::Ready, None),
+        (&running, &killed(30), "135Mi", None, Phase::Ready, None),
+        (&killed(31), &killed(30), "135Mi", Some("135Mi"), Phase::Restarting, Some("135Mi")),
     ] {
         let main = json!({ "name": "main", "state": state, "lastState": last_state, "resources": limit(shown) });
         cache.put(&pod("a", &json!({ "status": { "containerStatuses": [main] } })), false);

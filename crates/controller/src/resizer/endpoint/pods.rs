@@ -32,7 +32,7 @@ pub(super) async fn send(
 ) -> Result<(), PodFailure> {
     let pods = Requests::new(v1::Pod::url_path(&(), Some(namespace)));
     let request = match act {
-        Act::Resize(_) => {
+        Act::Resize(_) | Act::Withdraw(..) => {
             let patch = Patch::Strategic(json!({ "metadata": { "uid": **uid }, "spec": spec }));
             pods.patch_subresource("resize", name, &patch_params(), &patch)
         }

@@ -15,7 +15,7 @@ use crate::{
         messages,
         news::{Change, News},
         pod_queue::{Act, Leave},
-        rollout::Rollout,
+        rollout::{Help, Rollout},
         survey::Survey,
         target::Request,
         template::Template,
@@ -67,7 +67,8 @@ impl Evaluation<'_> {
         let workload = &history.in_force(&spec.policy, stated);
 
         let rollout = (facts.record.as_ref().zip(facts.pods())).map(|(record, status)| {
-            Rollout::new(spec.target.kind, record.count.replicas(), status, states)
+            let help = Help { resizes: is_in_place, evicts: self.target.pods.can_evict() };
+            Rollout::new(spec.target.kind, record.count.replicas(), status, states, help)
         });
         let size = match is_in_place {
             true => history.size_for_pods(stated),
@@ -95,7 +96,8 @@ impl Evaluation<'_> {
             let is_stuck = observation.pods.is_some_and(|pods| pods.obstacle.is_some());
             self.target.floors.publish(&decision, stated, is_stuck);
         }
-        self.new_pods.publish(&spec.target, decision.history().overrides(stated), now);
+        self.new_pods.publish(spec, decision.history().overrides(stated), now);
+        self.remark_on_new_pods(stated);
         let is_early =
             count == Count::Pending || may_pass && unseen.is_some_and(Stale::is_first_list);
         let (rollout, survey) = (rollout.as_ref(), survey.as_ref());
@@ -210,7 +212,10 @@ impl Evaluation<'_> {
             && scene.stated.strategy.holdback.is_none();
         let leave = Leave {
             is_one_first: decision.resizes_one_pod_first(),
-            may_resize: scene.is_in_place && !decision.leaves_pods_to_the_rollout(),
+            is_in_place: scene.is_in_place,
+            is_rolling_out: decision.leaves_pods_to_the_rollout(),
+            is_cramped: decision.is_cramped(),
+            is_out_of_room: decision.is_out_of_room(),
             may_lower: decision.may_lower_pods(),
             may_evict: (scene.is_in_place || is_stuck) && is_late.is_none(),
         };
@@ -221,6 +226,7 @@ impl Evaluation<'_> {
                 let news = (!decision.is_under_way()).then_some(News::Corrected { pod, values });
                 (scene.template.patch_of_a_pod(&resize.values, &[]), news)
             }
+            Act::Withdraw(values, _) => (scene.template.patch_of_a_pod(values, &[]), None),
             Act::Evict(_) => (Default::default(), Some(News::Evicted { pod: pod.name.clone() })),
         };
         Some(Request::Pod { pod, patch, news })
@@ -256,13 +262,14 @@ impl Evaluation<'_> {
             let writer = self.target.other_writer.as_deref();
             let guard = self.facts.guard.why_it_did_not_act(writer);
             format!("{} had cut it ({guard}). {decision}", messages::name_of(writer))
-        } else if scene.is_in_place && write.restarts_pods() {
-            format!("running pods cannot take this change. {decision}")
+        } else if let Some(cause) = decision.why_not_in_place() {
+            format!("{cause}. {decision}")
         } else {
             decision.to_string()
         };
         let summary = messages::summary(write, &self.spec.policy, scene.workload);
-        Change { write: write.clone(), summary, why }
+        let is_held_back = scene.stated.strategy.holdback.is_some();
+        Change { write: write.clone(), summary, why, is_held_back }
     }
 }
 

@@ -42,8 +42,7 @@ impl Evaluation<'_> {
         }
 
         let missing = self.target.rights.missing();
-        let missing =
-            missing.map(|(it, since)| (messages::lacks(it, namespace, &self.spec.target), since));
+        let missing = missing.map(|(it, since)| (messages::lacks(it, namespace, self.spec), since));
         let blind =
             unseen.filter(|it| lasts(it)).map(|it| ("they cannot be seen".into(), it.since));
         let Some((why, since)) = missing.or(blind) else {
@@ -70,7 +69,7 @@ impl Evaluation<'_> {
         let retry_at = rights.failure(now).map(|(_, retry_at)| retry_at);
         self.wake_at.by(retry_at);
         if let Some((right, _)) = rights.missing() {
-            let why = messages::lacks(right, self.surroundings.namespace(), &self.spec.target);
+            let why = messages::lacks(right, self.surroundings.namespace(), self.spec);
             self.remarks.extend(match right {
                 Right::PatchWorkload => Some(format!("It could not resize, as {why}")),
                 _ => self.asks_for_in_place().then(|| messages::not_in_place(&why)),

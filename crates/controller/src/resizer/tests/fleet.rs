@@ -67,6 +67,11 @@ fn limit(mebibytes: u64) -> (Key, Quantity) {
     (Key::new("server", Field::Limits, Resource::Memory), format!("{mebibytes}Mi").parse().unwrap())
 }
 
+fn size(mebibytes: u64) -> Values {
+    let (key, amount) = limit(mebibytes);
+    Values::from_iter([(Key { field: Field::Requests, ..key.clone() }, amount), (key, amount)])
+}
+
 impl Fleet {
     /// Replaces the pods that are missing, and lets each kubelet act.
     pub(super) fn run(&mut self, template: u64, policy: Option<&NewPods>, now: Now) {
@@ -93,7 +98,7 @@ impl Fleet {
         let (amount, seen) = (mebibytes(policy.values[0].amount), policy.values[0].template);
         match seen.map(mebibytes) == Some(template) {
             true => amount,
-            false if policy.active => amount.max(template),
+            false if policy.values[0].active => amount.max(template),
             false => template,
         }
     }
@@ -112,6 +117,7 @@ impl Fleet {
                 let was_crashing = self.pods.remove(index).cgroup < self.usage;
                 self.log.push(Done::Evicted { was_crashing });
             }
+            Act::Withdraw(values, _) => self.pods[index].spec = mebibytes(values[&limit(0).0]),
             Act::Resize(resize) => {
                 let (from, to) = (self.pods[index].spec, mebibytes(resize.values[&limit(0).0]));
                 if let Some(verdict) = self.verdict {
@@ -154,22 +160,26 @@ impl Fleet {
             let kill = Kill { key, limit: shown, at: now.wall };
             let (name, lowest_limit) = ((*pod.name).into(), limit(pod.cgroup).1);
             let serial = self.kills;
-            pod.kill = Some(PodKill { pod: name, kill, serial, was_listed: false, lowest_limit });
+            pod.kill = Some(PodKill {
+                pod: name,
+                kill,
+                serial,
+                was_listed: false,
+                lowest_limit,
+                runs_with: None,
+            });
         }
     }
 
     fn show(&self, pod: &Pod) -> resize::Pod {
-        let (key, amount) = limit(pod.spec);
-        let request = Key { field: Field::Requests, ..key.clone() };
-        let spec = Values::from_iter([(request, amount), (key, amount)]).into();
-        let mut shown = resize::Pod::new(&spec, &["server".into()]);
+        let mut shown = resize::Pod::new(&size(pod.spec).into(), &["server".into()]);
         if pod.cgroup < self.usage {
             shown.phase = Phase::Restarting;
             shown.crash_loops.extend([limit(pod.cgroup)]);
         } else if pod.spec != pod.cgroup {
             shown.kubelet = match pod.lacks() {
                 _ if self.is_silent => Kubelet::Busy,
-                Some(room) => Kubelet::Lacks(room),
+                Some(room) => Kubelet::Lacks(room, size(pod.cgroup)),
                 None => Kubelet::InUse([limit(pod.cgroup)].into_iter().collect()),
             };
         }

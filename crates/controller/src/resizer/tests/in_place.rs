@@ -253,6 +253,7 @@ fn crashing_pods_are_evicted_one_at_a_time_and_resized_if_that_is_refused() {
     world.fleet().refuses_evictions = true;
     world.after(2, |world| world.fleet().usage = 600);
     assert_eq!(world.fleet().log, [Done::Resized { from: 535, to: 803 }; PODS]);
+    assert_eq!(world.news.iter().filter(|it| matches!(it, News::NotEvicted { .. })).count(), 1);
 }
 
 #[test]

@@ -57,7 +57,11 @@ fn a_pod_that_is_down_or_whose_node_has_answered_stands_apart() {
     assert_eq!(with(|pod| pod.phase = Phase::Terminating).standing(&more), Standing::Leaving);
     assert_eq!(with(|pod| pod.phase = Phase::Restarting).standing(&more), Standing::Waiting);
     assert_eq!(with(|pod| pod.kubelet = Kubelet::Unwilling).standing(&same), Standing::Larger);
-    let cramped = with(|pod| pod.kubelet = Kubelet::Lacks(Room::Taken));
+    let cramped = with(|pod| {
+        pod.kubelet =
+            Kubelet::Lacks(Room::Taken, values(&[("memory", "1Mi"), ("memory limit", "1Mi")]))
+    });
+    assert_eq!(cramped.withdrawal(), Some((values(&[("memory", "1Mi")]), Room::Taken)));
     assert_eq!(cramped.standing(&same), Standing::Lacks(Room::Taken));
 
     let looping = with(|pod| pod.crash_loops = values(&[("memory limit", "2Gi")]));
@@ -100,5 +104,34 @@ fn only_growth_that_no_running_pod_can_take_is_a_rollout() {
         (with_role(Role::Init), &[("memory", "2Gi")], true),
     ] {
         assert_eq!(restarts_pods(&template, amounts), is_rollout, "{amounts:?} for {template:?}");
+    }
+}
+
+#[test]
+fn while_a_daemon_sets_node_may_lack_room_new_pods_get_a_higher_limit_but_the_old_request() {
+    let mut template = Workload::from(values(BURSTABLE));
+    template.strategy.is_per_node = true;
+    let formulas = [("memory", constant("3Gi")), ("memory limit", constant("4Gi"))];
+    let (Resizer { policy, size, .. }, ready) = (Resizer::new(&formulas, &[]), Pod::default());
+    let (sized, cramped) = (Standing::Sized, Standing::Lacks(Room::TooSmall));
+    let mut history = History::default();
+    for (second, pods, expected) in [
+        (0, &[(&sized, 2)][..], ""),
+        (1, &[(&sized, 1), (&cramped, 1)], "memory limit 4Gi"),
+        (2, &[(&sized, 1)], "memory limit 4Gi"),
+        (1 + DAY, &[(&sized, 1)], "memory limit 4Gi"),
+        (2 + DAY, &[(&sized, 1)], "memory 3Gi, memory limit 4Gi"),
+    ] {
+        let workload = history.follow(&policy, &template, Some(&[]));
+        let progress = Progress::of(pods.iter().map(|&(it, count)| (&ready, it, count)), false);
+        let observation =
+            Observation { in_place: Some(&progress), ..Observation::new(&size, &workload) };
+        let decision = policy.decide(observation, Some(history), instant(second));
+        let write = decision.write().cloned();
+        history = decision.into_history();
+        write.inspect(|write| history.record(write, &template, instant(second)));
+        let for_new_pods =
+            history.overrides(&template).into_iter().map(|(key, it)| (key, it.amount));
+        assert_eq!(policy.list(&for_new_pods.collect()), expected, "at {second} s");
     }
 }
