@@ -1,5 +1,10 @@
 //! A `Node` as protobuf, with only the fields that counting looks at. The tags are those of
 //! Kubernetes' `generated.proto`.
+//!
+//! Texts are `Bytes`, which point into the message. Copies of them were a quarter of a heartbeat's cost,
+//! and the API server does not make sure that those of a status are UTF-8.
+
+use std::borrow::Cow;
 
 use bytes::{Buf, BufMut, Bytes};
 use proportional_scaler_api::NodeObject;
@@ -34,10 +39,10 @@ struct Metadata {
 
 #[derive(Message)]
 struct Label {
-    #[prost(string, tag = 1)]
-    key: String,
-    #[prost(string, tag = 2)]
-    value: String,
+    #[prost(bytes = "bytes", tag = 1)]
+    key: Bytes,
+    #[prost(bytes = "bytes", tag = 2)]
+    value: Bytes,
 }
 
 #[derive(Message)]
@@ -50,15 +55,14 @@ struct Spec {
 
 #[derive(Message)]
 struct TaintMessage {
-    #[prost(string, tag = 1)]
-    key: String,
-    #[prost(string, tag = 2)]
-    value: String,
+    #[prost(bytes = "bytes", tag = 1)]
+    key: Bytes,
+    #[prost(bytes = "bytes", tag = 2)]
+    value: Bytes,
     #[prost(string, tag = 3)]
     effect: String,
 }
 
-/// The API server does not validate the names in it, so they need not be UTF-8.
 #[derive(Message)]
 struct Status {
     #[prost(message, repeated, tag = 2)]
@@ -77,8 +81,8 @@ struct Allocatable {
 
 #[derive(Message)]
 struct Quantity {
-    #[prost(string, tag = 1)]
-    text: String,
+    #[prost(bytes = "bytes", tag = 1)]
+    text: Bytes,
 }
 
 #[derive(Message)]
@@ -149,29 +153,51 @@ impl Versioned for NodeMessage {
     }
 }
 
-impl From<NodeMessage> for NodeObject {
-    fn from(message: NodeMessage) -> Self {
-        let NodeMessage { metadata: Capped(metadata), spec: Capped(spec), status: Capped(status) } =
-            message;
-        let allocatable = |Allocatable { resource, amount }| {
-            (String::from_utf8_lossy(&resource).into(), amount.text.parse().ok())
-        };
-        let node = Node {
-            labels: metadata.labels.into_iter().map(|Label { key, value }| (key, value)).collect(),
-            taints: spec.taints.into_iter().map(Taint::from).collect(),
-            allocatable: status.allocatable.into_iter().map(allocatable).collect(),
-            ready: status.conditions.iter().any(|it| it.type_ == "Ready" && it.status == "True"),
-            cordoned: spec.unschedulable,
-        };
-        Self { name: metadata.name, node }
+impl NodeMessage {
+    pub(super) fn name(&self) -> &str {
+        &self.metadata.0.name
+    }
+
+    /// It uses the room that `node` has.
+    pub(super) fn write_to(&self, node: &mut Node) {
+        let Self { metadata: Capped(metadata), spec: Capped(spec), status: Capped(status) } = self;
+        node.labels.resize_with(metadata.labels.len(), Default::default);
+        for ((key, value), label) in node.labels.iter_mut().zip(&metadata.labels) {
+            text(&label.key).as_ref().clone_into(key);
+            text(&label.value).as_ref().clone_into(value);
+        }
+        node.allocatable.resize_with(status.allocatable.len(), Default::default);
+        for ((resource, amount), entry) in node.allocatable.iter_mut().zip(&status.allocatable) {
+            text(&entry.resource).as_ref().clone_into(resource);
+            *amount = text(&entry.amount.text).parse().ok();
+        }
+        node.taints = spec.taints.iter().map(TaintMessage::taint).collect();
+        node.ready = status.conditions.iter().any(|it| it.type_ == "Ready" && it.status == "True");
+        node.cordoned = spec.unschedulable;
     }
 }
 
-impl From<TaintMessage> for Taint {
-    fn from(TaintMessage { key, value, effect }: TaintMessage) -> Self {
-        let effect = TaintEffect::deserialize(value::StrDeserializer::<value::Error>::new(&effect));
-        Self { key, value, effect: effect.unwrap_or(TaintEffect::Unknown) }
+impl From<NodeMessage> for NodeObject {
+    fn from(message: NodeMessage) -> Self {
+        let mut node = Node::default();
+        message.write_to(&mut node);
+        Self { name: message.metadata.0.name, node }
     }
+}
+
+impl TaintMessage {
+    fn taint(&self) -> Taint {
+        let effect = value::StrDeserializer::<value::Error>::new(&self.effect);
+        Taint {
+            key: text(&self.key).into(),
+            value: text(&self.value).into(),
+            effect: TaintEffect::deserialize(effect).unwrap_or(TaintEffect::Unknown),
+        }
+    }
+}
+
+fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
 }
 
 #[cfg(test)]
@@ -196,10 +222,32 @@ mod tests {
     }
 
     #[test]
+    fn nothing_is_left_of_a_node_that_is_written_over() {
+        let mut before = NodeMessage::default();
+        before
+            .metadata
+            .0
+            .labels
+            .resize_with(3, || Label { key: "old".into(), value: "old".into() });
+        before.spec.0 = Spec { unschedulable: true, taints: vec![TaintMessage::default()] };
+        before.status.0.allocatable.push(Allocatable::default());
+        before.status.0.conditions.push(Condition { type_: "Ready".into(), status: "True".into() });
+        let mut after = NodeMessage::default();
+        after.metadata.0.labels.push(Label { key: "k".into(), value: "".into() });
+
+        let mut node = NodeObject::from(before).node;
+        after.write_to(&mut node);
+        assert_eq!(node.labels, [("k".into(), String::new())]);
+        assert!(
+            node.taints.is_empty() && node.allocatable.is_empty() && !node.ready && !node.cordoned
+        );
+    }
+
+    #[test]
     fn an_unreadable_name_or_figure_spoils_only_itself() {
         let allocatable = |resource: &'static [u8], text: &str| Allocatable {
             resource: resource.into(),
-            amount: Quantity { text: text.into() },
+            amount: Quantity { text: text.to_owned().into() },
         };
         let mut message = NodeMessage::default();
         message.status.0 = Status {

@@ -1,6 +1,6 @@
 //! The one watch of nodes, reduced to running totals for each distinct filter.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, mem, sync::Arc};
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Node;
@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 
 use super::{
     followers::{Followers, Gauge},
+    node_message::NodeMessage,
     stale::Stale,
 };
 use crate::{
@@ -22,6 +23,8 @@ use crate::{
 pub(super) struct Nodes {
     pub(super) resource: ApiResource,
     census: Census,
+    /// Room to read a heartbeat into.
+    scratch: scaling_core::Node,
     is_listed: bool,
     /// Woken when a total changes, so that the followers that were not woken at once are woken later.
     pub(super) changed: Arc<Notify>,
@@ -41,8 +44,8 @@ impl Nodes {
     pub(super) fn new() -> Self {
         let resource = ApiResource::erase::<Node>(&());
         let stale = Some(Stale::listing(&resource.plural));
-        let (census, changed, totals) = Default::default();
-        Self { resource, census, is_listed: false, changed, stale, totals }
+        let (census, scratch, changed, totals) = Default::default();
+        Self { resource, census, scratch, is_listed: false, changed, stale, totals }
     }
 
     /// A new filter is counted from memory. Its totals are dropped after their last user.
@@ -80,6 +83,17 @@ impl Nodes {
             totals.lock().followers.take_those_behind(&mut behind);
         }
         behind
+    }
+
+    /// Whether the node is as we know it, as after nearly every change.
+    pub(super) fn is_heartbeat(&mut self, message: &NodeMessage) -> bool {
+        let mut node = mem::take(&mut self.scratch);
+        message.write_to(&mut node);
+        let is_known = self.census.knows(message.name(), &node);
+        if is_known {
+            self.scratch = node;
+        }
+        is_known
     }
 
     pub(super) fn handle(&mut self, event: Event<NodeObject>, now: Timestamp) {

@@ -10,7 +10,6 @@ use tokio::time::sleep;
 use super::{
     followers::Gauge,
     inputs::{InputFeed, Inputs},
-    node_message::NodeMessage,
     nodes::{Nodes, Totals},
     places::Claimant,
     stale::{Role, Stale},
@@ -62,11 +61,13 @@ impl Sizes {
         let sizes = Self { nodes: nodes.clone(), confirmation: Arc::default(), inputs };
         spawner.spawn(refresh_figures(nodes.clone()));
         spawner.spawn(watch.granting(sizes.confirmation.clone()).run(move |event| {
-            if matches!(event, Event::ListDone) {
-                listed.meet();
+            let mut nodes = nodes.lock();
+            match &event {
+                Event::Modified(Protobuf(message)) if nodes.is_heartbeat(message) => return,
+                Event::ListDone => listed.meet(),
+                _ => {}
             }
-            let event = event.map(|Protobuf::<NodeMessage>(message)| message.into());
-            nodes.lock().handle(event, Now::read().steady);
+            nodes.handle(event.map(|Protobuf(message)| message.into()), Now::read().steady);
         }));
         sizes
     }

@@ -51,7 +51,7 @@ impl Census {
     /// Adds or updates a node. A heartbeat is no change. A node that has turned NotReady causes no
     /// scale-down for 60 s from `now`.
     pub fn put<'a>(&mut self, name: &'a str, node: Node, now: Timestamp) -> Option<NodeChange<'a>> {
-        if self.nodes.get(name).is_some_and(|known| known.describes(&node)) {
+        if self.knows(name, &node) {
             return None;
         }
         let shared = self.share(node);
@@ -65,6 +65,11 @@ impl Census {
         let after = self.state(name, Some(shared));
         let expired_by = self.expire_failures(now).then_some(now);
         Some(NodeChange { name, before, after, expired_by })
+    }
+
+    /// Whether [`Self::put`] would change nothing.
+    pub fn knows(&self, name: &str, node: &Node) -> bool {
+        self.nodes.get(name).is_some_and(|known| known.describes(node))
     }
 
     /// Removes a node, if it is known.

@@ -126,11 +126,12 @@ impl<M: Versioned + Message + Default> Encoded for Protobuf<M> {
     /// Each change follows its length, which takes four bytes.
     async fn change(reply: &mut Reply) -> Result<Option<WatchEvent<Self>>, Failure> {
         loop {
-            if let Some((length, rest)) = reply.unparsed().split_first_chunk()
-                && let Some(change) = rest.get(..u32::from_be_bytes(*length) as usize)
+            if let Some((prefix, rest)) = reply.unparsed().split_first_chunk()
+                && let length = u32::from_be_bytes(*prefix) as usize
+                && length <= rest.len()
             {
-                let change = Bytes::copy_from_slice(change);
-                reply.advance(length.len() + change.len());
+                reply.advance(prefix.len());
+                let change = reply.split_to(length);
                 return decode::<Change>(change)?.event().map(Some).ok_or_else(unreadable);
             }
             if !reply.follow().await {
@@ -171,9 +172,8 @@ async fn header(reply: &mut Reply) -> Result<Header, Failure> {
 }
 
 async fn take(reply: &mut Reply, length: usize) -> Result<Bytes, Failure> {
-    let bytes = Bytes::copy_from_slice(reply.peek(length).await?);
-    reply.advance(length);
-    Ok(bytes)
+    reply.peek(length).await?;
+    Ok(reply.split_to(length))
 }
 
 fn decode<M: Message + Default>(bytes: Bytes) -> Result<M, Failure> {

@@ -1,7 +1,8 @@
 //! The body of a list or a watch, as it arrives. What has been parsed is not kept.
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
+use bytes::{Buf, Bytes, BytesMut};
 use http_body_util::BodyExt;
 use kube::client::Body;
 use tokio::{
@@ -19,9 +20,7 @@ pub(super) const LARGE_BUFFERS: usize = 4;
 
 pub(crate) struct Reply {
     body: Body,
-    buffer: Vec<u8>,
-    /// How much of `buffer` has been parsed.
-    parsed: usize,
+    buffer: BytesMut,
     /// How long a list may pause.
     patience: Duration,
     large_buffers: Arc<Semaphore>,
@@ -30,16 +29,21 @@ pub(crate) struct Reply {
 
 impl Reply {
     pub(super) fn new(body: Body, patience: Duration, large_buffers: Arc<Semaphore>) -> Self {
-        Self { body, buffer: Vec::new(), parsed: 0, patience, large_buffers, large_buffer: None }
+        Self { body, buffer: BytesMut::new(), patience, large_buffers, large_buffer: None }
     }
 
     pub(super) fn unparsed(&self) -> &[u8] {
-        &self.buffer[self.parsed..]
+        &self.buffer
     }
 
     /// Passes over so many bytes of [`Self::unparsed`].
     pub(super) fn advance(&mut self, length: usize) {
-        self.parsed += length;
+        self.buffer.advance(length);
+    }
+
+    /// The same, and returns them.
+    pub(super) fn split_to(&mut self, length: usize) -> Bytes {
+        self.buffer.split_to(length).freeze()
     }
 
     pub(super) fn has_large_buffer(&self) -> bool {
@@ -72,11 +76,10 @@ impl Reply {
     }
 
     async fn make_room(&mut self) {
-        self.buffer.drain(..mem::take(&mut self.parsed));
         if self.buffer.len() < SMALL_BUFFER {
             // Most watches are quiet for most of the time, and then hold nothing.
             if self.large_buffer.take().is_some() || self.buffer.is_empty() {
-                self.buffer.shrink_to_fit();
+                self.buffer = self.unparsed().into();
             }
         } else if self.large_buffer.is_none() {
             self.large_buffer = self.large_buffers.clone().acquire_owned().await.ok();
@@ -97,7 +100,7 @@ impl Reply {
     pub(super) async fn of(bytes: &[u8], frame: usize) -> Self {
         use std::convert::Infallible;
 
-        let frames: Vec<_> = bytes.chunks(frame).map(bytes::Bytes::copy_from_slice).collect();
+        let frames: Vec<_> = bytes.chunks(frame).map(Bytes::copy_from_slice).collect();
         let server = tower::service_fn(move |_| {
             let frames = frames.clone().into_iter().map(hyper::body::Frame::data);
             let frames = futures::stream::iter(frames.map(Ok::<_, Infallible>));
@@ -110,7 +113,9 @@ impl Reply {
     }
 
     /// The bytes that it holds, and how many replies have a large buffer.
-    pub(super) fn holdings(&self) -> (usize, usize) {
+    pub(super) fn holdings(&mut self) -> (usize, usize) {
+        // What has been parsed counts too.
+        _ = self.buffer.try_reclaim(self.buffer.capacity() - self.buffer.len() + 1);
         (self.buffer.capacity(), LARGE_BUFFERS - self.large_buffers.available_permits())
     }
 }
