@@ -78,14 +78,10 @@ impl Options {
         Measure::value_variants().iter().any(|measure| self.wants(*measure))
     }
 
-    /// The length of a round of samples, and of the idle time. It has to hold one poll of the peer.
+    /// The length of a round of samples. It has to hold one poll of the peer.
     pub(super) fn period(&self) -> Duration {
         let without_peer = Duration::from_millis(50) * self.samples as u32;
         self.peer.as_ref().map_or(without_peer, |_| peer::POLL_PERIOD)
-    }
-
-    pub(super) fn heartbeats(&self) -> usize {
-        self.samples * 8
     }
 
     pub(super) fn burst(&self) -> usize {

@@ -8,15 +8,17 @@ use testbed::Process;
 
 use super::{burst, churn, cut, fan_out, heartbeats, latency, relist, start};
 use crate::bench::figures::{CPA, FULL, PLAIN_CLIENT, Row, SINGLE};
+use crate::bench::kernel::{self, CpuTime};
 use crate::bench::peer::{self, Peer};
 use crate::bench::requests::{self, OURS, PEER};
 use crate::bench::shapes::scaler::{self, PROBE};
 use crate::bench::tenant::Tenant;
-use crate::bench::{Bench, kernel, progress};
+use crate::bench::{Bench, progress};
 
 const START: Row = Row("Start to the first scale", "ms", CPA);
 const FAN_OUT: Row = Row("Moving every target", "ms", PLAIN_CLIENT);
 const HEARTBEAT: Row = Row("CPU for one node heartbeat", "ms", CPA);
+const AT_REST: Row = Row("CPU while no node changes", "millicores", CPA);
 const IDLE: Row = Row("Requests under heartbeats and idle, watches and the Lease aside", "", CPA);
 const PEAK: Row = Row("Peak memory, through all that, churn and a relist", "MiB", CPA);
 const FILE: Row = Row("Of that, pages of the program's file", "MiB", CPA);
@@ -87,9 +89,13 @@ fn at_rest(bench: &mut Bench<'_>, contenders: &[Contender<'_>]) -> Result<()> {
     let processes: Vec<_> = contenders.iter().map(|(.., process)| *process).collect();
     let costs = heartbeats::cost(bench, &processes)?;
     progress("idling");
-    sleep(bench.options.period());
-    for ((name, user, _), cost) in contenders.iter().zip(costs) {
+    let before = processes.into_iter().map(CpuTime::of).collect::<Result<Vec<_>>>()?;
+    // At full size, that holds one renewal of every watch.
+    let idle = 4 * bench.options.period();
+    sleep(idle);
+    for (((name, user, _), cost), cpu) in contenders.iter().zip(costs).zip(before) {
         bench.figures.record(HEARTBEAT, name, cost);
+        bench.figures.record(AT_REST, name, cpu.milliseconds_for_each(1)? / idle.as_secs_f64());
         bench.figures.record(IDLE, name, requests::count(log.entries(), user) as f64);
     }
     Ok(())

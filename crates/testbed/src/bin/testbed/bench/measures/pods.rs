@@ -55,7 +55,7 @@ fn measure_events(bench: &mut Bench<'_>, one: &Tenant<'_>, many: &Tenant<'_>) ->
     }
     operators[1].1.await_quiet(bench.cluster);
 
-    let pods = bench.options.heartbeats() / 2;
+    let pods = bench.options.samples * 4;
     let before = operators.iter().map(|(_, it)| CpuTime::of(it)).collect::<Result<Vec<_>>>()?;
     for id in 0..pods {
         fleet::send(bench.cluster, "POST", PODS, &pod::json(OWNER, id));
