@@ -11,9 +11,13 @@ use std::{
     convert::Infallible,
     ops::ControlFlow::{self, Break, Continue},
     sync::Arc,
+    time::Duration,
 };
 
-use futures::{StreamExt, future::join_all};
+use futures::{
+    StreamExt,
+    future::{OptionFuture, join_all},
+};
 use kube::{
     Resource,
     runtime::{
@@ -21,7 +25,7 @@ use kube::{
         reflector::{ObjectRef, Store, store},
     },
 };
-use tokio::{sync::watch::Receiver, task::coop::consume_budget};
+use tokio::{sync::watch::Receiver, task::coop::consume_budget, time::timeout};
 
 pub(crate) use self::operator::Operator;
 use self::{context::Context, object::Object, reflector::Reflector};
@@ -36,6 +40,10 @@ use crate::{
 /// kube-runtime would start a thousand reconciles at once, and keep the memory. This leaves room beside
 /// those that await a reply, so that no decision waits for one.
 const CONCURRENCY: u16 = Slots::MOST_IN_FLIGHT as u16 + 32;
+
+/// For how long an optional kind lets the first lists of nodes and scalers go ahead. A hundred resizers
+/// cost the API server as much as those do, and can decide nothing without the nodes.
+const HEAD_START: Duration = Duration::from_secs(2);
 
 /// Starts a loop for each scope. Each holds `stop` until it has been told to stop, and has done so.
 pub(crate) fn start<K: Kind>(
@@ -52,12 +60,14 @@ pub(crate) fn start<K: Kind>(
         .then(|| probes.require(format!("{} are not listed yet", K::Resource::plural(&()))));
     for scope in scopes {
         let context = Arc::new(Context::<K>::new(operator.clone(), scope.clone(), metrics.clone()));
-        spawner.spawn(run(context, listed.clone(), stop.clone()));
+        let turn = K::IS_OPTIONAL.then(|| timeout(HEAD_START, probes.met()));
+        spawner.spawn(run(context, OptionFuture::from(turn), listed.clone(), stop.clone()));
     }
 }
 
 async fn run<K: Kind>(
     context: Arc<Context<K>>,
+    turn: impl Future,
     listed: Option<Requirement>,
     mut stop: Receiver<()>,
 ) {
@@ -74,7 +84,7 @@ async fn run<K: Kind>(
     let mut reflector = Reflector::new(context.clone(), writer, queue, listed);
     let reflect_then_save = async {
         tokio::select! {
-            () = reflector.run() => {}
+            () = async { turn.await; reflector.run().await } => {}
             _ = stop.changed() => {}
         }
         join_all(store.state().iter().map(|object| save(object, &context))).await;
