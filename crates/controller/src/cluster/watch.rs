@@ -15,11 +15,11 @@ mod versioned;
 
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
-use futures::{Stream, StreamExt};
+use futures::{Stream, StreamExt, future::OptionFuture};
 use http::StatusCode;
 use kube::{Client, core::WatchEvent};
 use tokio::{
-    sync::watch::Sender,
+    sync::{Semaphore, watch::Sender},
     time::{Instant, sleep, sleep_until, timeout},
 };
 
@@ -43,6 +43,10 @@ use crate::{
 const PROOF_OF_LIFE: Duration = Duration::from_secs(1);
 /// The server ends each watch at its timeout. One that is silent for this much longer is dead.
 const SILENCE_MARGIN: Duration = Duration::from_secs(5);
+
+/// There is a watch of pods for each resizer. After an outage all of them list at once, each with buffers
+/// of its own, just when the API server has the nodes to list.
+const OPTIONAL_LISTS: usize = 4;
 
 pub(crate) enum Event<T> {
     /// A full list begins. Until it is done, it says nothing of what is absent.
@@ -78,12 +82,14 @@ pub(crate) struct Watcher {
     pub(crate) client: Client,
     pub(crate) timings: Timings,
     reader: Reader,
+    optional_lists: Arc<Semaphore>,
     metrics: Arc<Metrics>,
 }
 
 pub(crate) struct Watch {
     watcher: Watcher,
     query: Query,
+    is_optional: bool,
     monitor: Monitor,
     backoff: Backoff,
     state: State,
@@ -113,7 +119,13 @@ enum End {
 impl Watcher {
     pub(crate) fn new(client: Client, timings: Timings, metrics: Arc<Metrics>) -> Self {
         let reader = Reader::new(client.clone(), timings.request_timeout);
-        Self { client, timings, reader, metrics }
+        Self {
+            client,
+            timings,
+            reader,
+            optional_lists: Semaphore::new(OPTIONAL_LISTS).into(),
+            metrics,
+        }
     }
 
     /// Reports a watch that cannot start as unhealthy, until the result is dropped.
@@ -127,6 +139,7 @@ impl Watcher {
             watcher: self.clone(),
             monitor: Monitor::new(&query, is_optional, self.metrics.clone()),
             query,
+            is_optional,
             backoff: Backoff::new(self.timings.watch_backoff),
             state: State::Starting,
             position: Sender::default(),
@@ -206,7 +219,11 @@ impl Watch {
                 objects += 1;
                 emit(Event::Listed(object));
             };
-            match self.watcher.reader.page(request.clone(), visit).await {
+            let turn = self.is_optional.then(|| self.watcher.optional_lists.acquire());
+            let turn = OptionFuture::from(turn).await;
+            let page = self.watcher.reader.page(request.clone(), visit).await;
+            drop(turn);
+            match page {
                 Ok(page) => match page.continue_.filter(|token| !token.is_empty()) {
                     None => break page.resource_version.filter(|version| !version.is_empty()),
                     token => request = self.query.page(token)?,
