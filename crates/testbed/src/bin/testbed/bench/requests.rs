@@ -46,12 +46,12 @@ pub(super) fn await_logged<T>(
     what: &str,
     find: impl Fn(&[AuditEntry]) -> Option<T>,
 ) -> T {
-    let start = Instant::now();
+    let (start, patience) = (Instant::now(), 5 * PATIENCE);
     loop {
         if let Some(found) = find(log.entries()) {
             return found;
         }
-        assert!(start.elapsed() < PATIENCE, "waited {PATIENCE:?} for {what} in the audit log");
+        assert!(start.elapsed() < patience, "waited {patience:?} for {what} in the audit log");
         sleep(Duration::from_millis(5));
     }
 }

@@ -43,15 +43,15 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
         let ours = Ours::serve(bench, &tenant);
         tenant.await_served();
         cluster.await_status(&Scaler::new(namespace, owner.1), json!({"guarded": true}));
-        time(bench, UPDATE, &format!("{count} scalers"), update, json!(1))?;
+        time(bench, UPDATE, &format!("scalers: {count}"), update, json!(1))?;
 
         let (admin, resizers) = (bench.fleet.admin, resizer::collection(namespace));
         fleet::in_parallel(&tenant.names, |name| {
             fleet::send(admin, "POST", &resizers, &resizer::in_place(("Deployment", name), 160));
         });
         ours.await_quiet(cluster);
-        time(bench, UPDATE, &format!("{count} scalers and {count} resizers"), update, json!(1))?;
-        time(bench, CREATION, &format!("{count} resizers"), create, json!("160Mi"))?;
+        time(bench, UPDATE, &format!("scalers and resizers: {count} each"), update, json!(1))?;
+        time(bench, CREATION, &format!("resizers: {count}"), create, json!("160Mi"))?;
         ours.stop()?;
     }
     Ok(())
