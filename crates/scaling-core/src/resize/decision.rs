@@ -138,11 +138,6 @@ impl<'a> Decision<'a> {
         None
     }
 
-    /// The history as this decision has left it.
-    pub fn history(&self) -> &History {
-        &self.history
-    }
-
     /// The history to give the next decision.
     pub fn into_history(self) -> History {
         self.history

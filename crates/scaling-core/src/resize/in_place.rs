@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    Decision, Field, Key, Observation, Progress, Room, Values, Workload, Write,
+    Decision, Field, Key, Observation, Override, PerValue, Progress, Room, Values, Workload, Write,
     hold::{Doubt, Hold},
     sizing::{Sizing, Stage},
     workload::Fixed,
@@ -12,6 +12,17 @@ use super::{
 use crate::now::shift;
 
 impl Decision<'_> {
+    /// Where a new pod is to differ from `template`. If the write is a rollout, this is what its pods
+    /// need, so publish it first.
+    pub fn overrides(&self, template: &Workload) -> PerValue<Override> {
+        let rollout = self.write().filter(|it| it.restarts_pods() && self.history.sizing.is_some());
+        let Some(write) = rollout else { return self.history.overrides(template) };
+        let (mut history, mut template) = (self.history.clone(), template.clone());
+        write.apply_to(&mut template.values);
+        history.record(write, &template, self.now.steady);
+        history.overrides(&template)
+    }
+
     /// Whether a pod that is above the size in force may be brought down to it. It may have that size
     /// from a leader that was stopped before it could save its decision.
     pub fn may_lower_pods(&self) -> bool {
@@ -24,7 +35,7 @@ impl Decision<'_> {
 
     /// Whether a pod may be resized only once the one before it has its answer.
     pub fn resizes_one_pod_first(&self) -> bool {
-        matches!(self.stage(), Some(Stage::Trying | Stage::GivenUp))
+        self.stage() == Some(Stage::Trying)
     }
 
     /// Whether a rollout of ours is replacing the pods, which makes it needless to resize them.
@@ -66,10 +77,8 @@ impl Decision<'_> {
         if pods.is_some() && !rolling_out {
             sizing.note_no_rollout();
         }
-        let Some(progress) = in_place else { return };
-        sizing.note(progress, workload.strategy.is_per_node, self.now.steady);
-        if self.stage() == Some(Stage::Trying) && self.needs_a_rollout().is_some() {
-            self.history.sizing.iter_mut().for_each(|sizing| sizing.stage = Stage::GivenUp);
+        if let Some(progress) = in_place {
+            sizing.note(progress, workload.strategy.is_per_node, self.now.steady);
         }
     }
 
@@ -158,7 +167,7 @@ impl Decision<'_> {
     fn needs_a_rollout(&self) -> Option<HandOver> {
         let sizing = self.history.sizing.as_ref()?;
         let Some(progress) = self.observation.in_place else {
-            return (!sizing.unwritten().is_empty()).then_some(HandOver::NoLongerInPlace);
+            return sizing.owes_a_rollout().then_some(HandOver::NoLongerInPlace);
         };
         // Someone else's rollout will replace those pods anyway, and the new ones get the size.
         let is_settled = !self.observation.rolling_out && self.observation.pods.is_some();

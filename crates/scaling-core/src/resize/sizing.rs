@@ -21,7 +21,7 @@ pub(super) struct Sizing {
     #[serde(skip_serializing_if = "Option::is_none")]
     earlier: Option<Values>,
     pub(super) stage: Stage,
-    /// From a change of the size until no pod is left to resize.
+    /// From our change of the size until no pod is left to resize.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_under_way: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,8 +41,6 @@ pub(super) enum Stage {
     Trying,
     #[default]
     Accepted,
-    /// No pod has taken the size, and a rollout is about to.
-    GivenUp,
     /// The size was written to the template. That is done only once for each.
     RolledOut,
 }
@@ -84,7 +82,6 @@ impl Sizing {
         let mut size = template.values.only(&is_managed);
         size.extend(standing(&self.size));
         (self.earlier, self.cramped) = (earlier, cramped);
-        self.is_under_way |= size != self.size;
         self.set_size(size, template);
     }
 
@@ -136,9 +133,7 @@ impl Sizing {
         self.deferred_since = is_waiting.then(|| self.deferred_since.unwrap_or(now));
         self.is_under_way &= !progress.is_done;
         self.stage = match self.stage {
-            Stage::Trying | Stage::GivenUp if !progress.is_accepted && self.cramped.is_none() => {
-                Stage::Trying
-            }
+            Stage::Trying if !progress.is_accepted && self.cramped.is_none() => Stage::Trying,
             Stage::RolledOut => Stage::RolledOut,
             _ => Stage::Accepted,
         };
@@ -159,7 +154,12 @@ impl Sizing {
 
     /// Whether the template has the whole size, and every new pod gets it from there.
     pub(super) fn is_needless(&self) -> bool {
-        self.unwritten().is_empty() && (self.stage != Stage::RolledOut || self.earlier.is_none())
+        !self.owes_a_rollout() && (self.stage != Stage::RolledOut || self.earlier.is_none())
+    }
+
+    /// Whether pods would be left without the size, if none were resized in place any more.
+    pub(super) fn owes_a_rollout(&self) -> bool {
+        !self.unwritten().is_empty() || self.is_under_way && self.stage != Stage::RolledOut
     }
 
     /// What running pods are resized to.
@@ -170,18 +170,16 @@ impl Sizing {
     pub(super) fn overrides(&self, template: &Workload) -> PerValue<Override> {
         // The pods of a rollout get the template's size, and those of an old ReplicaSet no less than
         // they had.
-        if let Stage::GivenUp | Stage::RolledOut = self.stage {
-            let floors = self.earlier.iter().flat_map(|earlier| as_in_a_pod(earlier, template));
-            return floors
-                .map(|(key, amount)| (key, Override { amount, template: Some(amount) }))
-                .collect();
-        }
+        let earlier = self.earlier.iter().filter(|_| self.stage == Stage::RolledOut);
+        let floors = earlier.flat_map(|earlier| as_in_a_pod(earlier, template));
+        let floors = floors.map(|(key, amount)| (key, Override { amount, template: Some(amount) }));
+
         let amounts = as_in_a_pod(&self.for_new_pods(template), template).into_iter();
-        let overrides = amounts.map(|(key, amount)| {
+        let amounts = amounts.map(|(key, amount)| {
             let template = template.effective(&key);
             (key, Override { amount, template })
         });
-        overrides.filter(|(_, it)| Some(it.amount) != it.template).collect()
+        floors.chain(amounts.filter(|(_, it)| Some(it.amount) != it.template)).collect()
     }
 
     /// The part of the size in force that the template lacks.
@@ -209,8 +207,7 @@ impl Sizing {
 
     /// The last size that a running pod has taken.
     fn accepted(&self) -> &Values {
-        let is_untried = matches!(self.stage, Stage::Trying | Stage::GivenUp);
-        self.earlier.as_ref().filter(|_| is_untried).unwrap_or(&self.size)
+        self.earlier.as_ref().filter(|_| self.stage == Stage::Trying).unwrap_or(&self.size)
     }
 
     fn for_new_pods(&self, template: &Workload) -> Values {

@@ -96,7 +96,7 @@ impl Evaluation<'_> {
             let is_stuck = observation.pods.is_some_and(|pods| pods.obstacle.is_some());
             self.target.floors.publish(&decision, stated, is_stuck);
         }
-        self.new_pods.publish(spec, decision.history().overrides(stated), now);
+        self.new_pods.publish(spec, decision.overrides(stated), now);
         self.remark_on_new_pods(stated);
         let is_early =
             count == Count::Pending || may_pass && unseen.is_some_and(Stale::is_first_list);
@@ -160,10 +160,7 @@ impl Evaluation<'_> {
         if let Some(write) = decision.write() {
             let retry_at = self.target.writes.held_until(now).filter(|_| write.restarts_pods());
             // The pods of a rollout must not be born with the size before.
-            let is_late = self
-                .new_pods
-                .is_late_until(now)
-                .filter(|_| scene.is_in_place && write.restarts_pods());
+            let is_late = self.new_pods.is_late_until(now).filter(|_| write.restarts_pods());
             match retry_at.max(is_late) {
                 None => return Outcome::Request(self.request(write, decision, &scene)),
                 until => self.wake_at.by(until),

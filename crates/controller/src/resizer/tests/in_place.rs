@@ -148,11 +148,12 @@ fn a_pod_that_vanishes_or_a_server_that_fails_costs_only_time() {
 
 #[test]
 fn growth_that_finds_no_room_becomes_a_rollout() {
-    for (room, wait) in [(Room::TooSmall, 2), (Room::Taken, 5 * MINUTE)] {
+    for (room, wait) in [(Room::TooSmall, 0), (Room::Taken, 5 * MINUTE)] {
         let mut world = start(json!({}));
         world.fleet().pods.iter_mut().for_each(|pod| pod.room = Some((600, room)));
-        world.grow().wait(wait - 1).expect(535, [535; 3], "Reconciled");
-        assert_eq!(world.wait(3).expect(1035, [1035; 3], "Reconciled").restarts(), PODS);
+        world.after(29 + wait, |world| world.set_nodes(200)).expect(535, [535; 3], "Reconciled");
+        assert_eq!(world.wait(1).expect(1035, [1035; 3], "Reconciled").restarts(), PODS);
+        assert_eq!(world.after(0, |world| world.set_memory(100)).size_at_birth(), 1035);
     }
 }
 
@@ -195,17 +196,30 @@ fn a_shrink_below_what_a_pod_uses_is_taken_back_and_its_timer_starts_afresh() {
 #[test]
 fn a_change_of_mode_moves_the_size_to_the_template_and_back_without_losing_it() {
     let mut world = start(json!({}));
-    world.grow().after(0, |world| world.edit(&json!({ "updateMode": "Rollout" })));
+    world.grow().after(2, |world| world.edit(&json!({ "updateMode": "Rollout" })));
     assert_eq!(world.expect(1035, [1035; 3], "Reconciled").status.new_pods, None);
     world.after(0, |world| world.edit(&json!({}))).after(30, |world| world.set_nodes(400));
     assert_eq!(world.expect(1035, [2035; 3], "Reconciled").restarts(), PODS);
 }
 
 #[test]
+fn a_change_of_mode_finishes_a_resize_to_the_size_that_the_template_has() {
+    let mut world = start(json!({}));
+    world.after(DAY, |world| world.set_nodes(20)).fleet().is_silent = true;
+    world.after(MINUTE, |world| world.set_nodes(100)).expect(535, [135; 3], "Reconciled");
+    world.after(2, |world| world.edit(&json!({ "updateMode": "Rollout" })));
+    world.expect(535, [535; 3], "Reconciled");
+}
+
+#[test]
 fn without_the_policies_or_a_right_it_rolls_out_and_says_why() {
     let mut world = start(json!({}));
     world.facts.guard = Guard::NotInstalled;
-    world.grow().expect(1035, [1035; 3], "Reconciled").expect_text("policies are not installed");
+    world
+        .grow()
+        .wait(2)
+        .expect(1035, [1035; 3], "Reconciled")
+        .expect_text("policies are not installed");
 
     let mut world = start(json!({}));
     world.missing_right = Some(Right::ResizePods);

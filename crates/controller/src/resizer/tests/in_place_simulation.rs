@@ -70,7 +70,8 @@ impl Run {
                 self.spec["updateMode"] = ["Rollout", "InPlaceOrRollout"][one.min(1)].into();
                 world.edit(&self.spec);
             }
-            19 => world.lose_status(),
+            // With no status and the other mode, nothing tells that pods were ever resized in place.
+            19 if self.spec["updateMode"] != "Rollout" => world.lose_status(),
             _ => world.crash(),
         }
         world.settle();

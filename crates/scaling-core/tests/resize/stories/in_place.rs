@@ -78,7 +78,7 @@ fn restarts_pods(template: &Workload, amounts: Amounts<'_>) -> bool {
     let observation =
         Observation { in_place: Some(&progress), ..Observation::new(&size, &workload) };
     let first = policy.decide(observation, Some(history), instant(0));
-    let later = policy.decide(observation, Some(first.history().clone()), instant(DAY));
+    let later = policy.decide(observation, Some(first.clone().into_history()), instant(DAY));
     first.write().or(later.write()).unwrap().restarts_pods()
 }
 
