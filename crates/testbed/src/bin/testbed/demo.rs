@@ -1,11 +1,12 @@
-//! `make demo`: a cluster grows, jitters and shrinks, a deploy changes nothing, and every count and size is checked.
+//! `make demo`: a cluster grows, jitters and shrinks, a deploy changes nothing, and a pod grows with no restart.
+//! Every count and size is checked.
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use testbed::{Cluster, eventually_eq, throughout_eq};
+use testbed::{Cluster, Workload, eventually_eq, throughout_eq};
 
 use crate::showroom::{self, DAMPED, EXAMPLES, INITIAL_NODES, RESIZED, show_kubectl};
 
@@ -68,6 +69,9 @@ pub(crate) fn run(binary: &Path) -> Result<()> {
 
     resize_in_one_rollout(&cluster)?;
     deploy_and_change_nothing(&cluster)?;
+    if cluster.has_pods() {
+        resize_with_no_restart(&cluster)?;
+    }
 
     println!(
         "\nEvery count and size was right. `make cluster` leaves these examples running for you."
@@ -124,6 +128,39 @@ fn deploy_and_change_nothing(cluster: &Cluster) -> Result<()> {
             &["get", "pods", "-n", RESIZED.namespace, "-l", &format!("app={name}")],
         );
     }
+    Ok(())
+}
+
+fn resize_with_no_restart(cluster: &Cluster) -> Result<()> {
+    let (namespace, name) = ("monitoring", "kube-state-metrics");
+    heading(&format!(
+        "{name} is too small for this cluster: its pod grows in place, with no restart"
+    ));
+    let target = Workload::deployment(namespace, name);
+    let size = |cpu, memory, limit| json!({"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": limit}});
+    cluster.create_namespace(namespace);
+    cluster.create_workload_with(&target, 1, |spec| {
+        let container = &mut spec["template"]["spec"]["containers"][0];
+        container["name"] = json!(name);
+        container["resources"] = size("100m", "250Mi", "500Mi");
+    });
+    let columns = "custom-columns=NAME:.metadata.name,RESTARTS:.status.containerStatuses[0].restartCount,RESOURCES:.status.containerStatuses[0].resources";
+    let show_pod = || show_kubectl(cluster, &["get", "pods", "-n", namespace, "-o", columns]);
+    let before = cluster.await_pods(&target, 1).remove(0);
+    show_pod();
+
+    showroom::apply_example(cluster, "kube-state-metrics.yaml")?;
+    let observe = || {
+        let pods = cluster.pods(&target);
+        let states = pods.iter().map(|pod| {
+            let status = pod.container_status(name);
+            json!([pod.uid(), status["restartCount"], status["resources"]])
+        });
+        states.collect::<Vec<_>>()
+    };
+    let expected = json!([before.uid(), 0, size("181m", "362Mi", "724Mi")]);
+    eventually_eq("the pod's uid, restarts and size", observe, [expected]);
+    show_pod();
     Ok(())
 }
 

@@ -86,12 +86,17 @@ pub(crate) fn open(operator: &Path) -> Result<Cluster> {
     print!("$ kubectl apply -k config/guard-v1beta1\n{}", cluster.install_guard());
     for example in &EXAMPLES {
         example.deploy(&cluster)?;
-        let path = Path::new(EXAMPLES_DIR).join(example.file);
-        let manifest =
-            fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
-        print!("$ kubectl apply -f examples/{}\n{}", example.file, cluster.apply(&manifest).stdout);
+        apply_example(&cluster, example.file)?;
     }
     Ok(cluster)
+}
+
+pub(crate) fn apply_example(cluster: &Cluster, file: &str) -> Result<()> {
+    let path = Path::new(EXAMPLES_DIR).join(file);
+    let manifest =
+        fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
+    print!("$ kubectl apply -f examples/{file}\n{}", cluster.apply(&manifest).stdout);
+    Ok(())
 }
 
 pub(crate) fn start_operator(cluster: &Cluster, binary: &Path) -> Operator {
