@@ -23,6 +23,7 @@ fn a_real_kubelet_agrees_with_the_stand_in_and_obeys_the_operator() {
     let debug_build = env!("CARGO_BIN_EXE_proportional-scaler");
     let binary = env::var_os("OPERATOR_BINARY").unwrap_or(debug_build.into());
     let node = RealNode::start(Cluster::builder().admission_policies(), Path::new(&binary));
+    // This comes first, as a busy kubelet may not get to a crashing pod's resize until the pod runs again.
     resizing::check(&node);
     operator::check(&node, &helm);
 }

@@ -1,6 +1,5 @@
 //! The operator in its own pod, installed by the chart.
 
-use std::fmt::Debug;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -9,17 +8,44 @@ use testbed::{Node, Pod, RealNode, Workload, succeed, within};
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../config/chart");
 const NAME: &str = "proportional-scaler";
 
-pub(crate) fn check(node: &RealNode, helm: &Path) {
-    let rolled = Workload::deployment("default", "rolled");
-    deploy(node, &rolled);
-    install(node, helm, &rolled);
-    assert_confined(node, &await_operator(node));
+const IN_PLACE: &str = "InPlaceOrRollout";
+const ROLLOUT: &str = "Rollout";
+/// In MiB, as are all the sizes here. It is more than 1.5 times what the formula gives.
+const APPETITE: u32 = 70;
 
-    await_pod(node, &rolled, 32);
+pub(crate) fn check(node: &RealNode, helm: &Path) {
+    let [resized, rolled] = ["resized", "rolled"].map(|name| Workload::deployment("default", name));
+    let both = [&resized, &rolled];
+    both.iter().for_each(|workload| deploy(node, workload));
+    let first = await_pod(node, &resized, 20);
+    install(
+        node,
+        helm,
+        json!({"resized": resizer(&resized, IN_PLACE), "rolled": resizer(&rolled, ROLLOUT)}),
+    );
+    let operator = await_operator(node);
+    assert_confined(node, &operator);
+    for workload in both {
+        await_pod(node, workload, 36);
+    }
+
     node.add_node(&Node::new("stand-in"));
-    await_pod(node, &rolled, 48);
+    let grown = await_pod(node, &resized, 40);
+    assert_eq!(life(&grown, "main"), (first.uid(), 0));
+    await_pod(node, &rolled, 40);
     assert_a_deploy_touches_no_container(node, &rolled);
-    assert_eq!(await_operator(node).container_status("operator")["restartCount"], 0);
+    assert_a_new_pod_is_born_at(node, &resized, 40);
+
+    for workload in both {
+        node.set_memory_use(workload, "main", APPETITE);
+    }
+    // Killed at 40 and at 60.
+    let [recovered, _] = both.map(|workload| await_sated(node, workload, 90));
+    node.remove_node("stand-in");
+    let [shrunk, _] = both.map(|workload| await_sated(node, workload, 81));
+    assert_eq!(life(&shrunk, "main"), life(&recovered, "main"));
+
+    assert_eq!(life(&await_operator(node), "operator"), (operator.uid(), 0));
 }
 
 /// The manifest names a limit, as most charts do.
@@ -28,17 +54,26 @@ fn deploy(node: &RealNode, workload: &Workload) {
     node.deploy(workload, json!({"containers": [{"name": "main", "resources": resources}]}));
 }
 
-fn install(node: &RealNode, helm: &Path, workload: &Workload) {
-    let resizer = json!({
+fn resizer(workload: &Workload, mode: &str) -> Value {
+    let memory = json!({"base": "32Mi", "step": "4Mi", "nodesPerStep": 1});
+    let spec = json!({
         "targetRef": {"name": workload.name},
-        "containers": [{"name": "main", "limits": {"memory": {"base": "16Mi", "step": "16Mi", "nodesPerStep": 1}}}],
+        "updateMode": mode,
+        "containers": [{"name": "main", "limits": {"memory": memory}}],
         "headroom": 0,
         "growAfterSeconds": 0,
+        "shrinkAfterSeconds": 1,
     });
+    json!({"namespace": workload.namespace, "spec": spec})
+}
+
+fn install(node: &RealNode, helm: &Path, resizers: Value) {
+    // Under emulation, the chart's share of a busy core is too small to answer a probe in time.
     let values = json!({
         "replicaCount": 1,
         "nodeSelector": RealNode::selector(),
-        "resizers": {"web": {"namespace": "default", "spec": resizer}},
+        "resources": {"requests": {"cpu": "100m"}},
+        "resizers": resizers,
     });
     let install = ["install", NAME, CHART, "--namespace=kube-system", "--values=-"];
     succeed(node.command(helm).args(install), &values.to_string());
@@ -70,26 +105,50 @@ fn assert_a_deploy_touches_no_container(node: &RealNode, workload: &Workload) {
     assert_eq!(generation(), before);
 }
 
-/// Waits for a lone ready pod with this limit, and checks that the kernel enforces it.
+fn assert_a_new_pod_is_born_at(node: &RealNode, workload: &Workload, limit: u32) {
+    let old = node.pods(workload).remove(0);
+    node.delete(&old.path());
+    let new = await_pod(node, workload, limit);
+    assert_ne!(new.uid(), old.uid());
+    assert_eq!(new.0["metadata"]["generation"], 1, "it was resized after its birth");
+    assert_eq!(node.revisions(workload), 1);
+}
+
+/// Waits for a lone ready pod whose status has this limit, and for the kernel to enforce that on container and pod.
 #[track_caller]
-fn await_pod(node: &RealNode, workload: &Workload, mebibytes: u64) -> Pod {
-    let limit = |pod: &Pod| pod.container_status("main")["resources"]["limits"]["memory"].clone();
-    let observe = || node.pods(workload).iter().map(|pod| (pod.is_ready(), limit(pod))).collect();
-    await_eq::<Vec<(bool, Value)>>(
-        &workload.name,
+fn await_pod(node: &RealNode, workload: &Workload, limit: u32) -> Pod {
+    let bytes = (limit << 20).to_string();
+    let is_sized = |pod: &Pod| {
+        pod.is_ready()
+            && pod.container_status("main")["resources"]["limits"]["memory"] == format!("{limit}Mi")
+            && [None, Some("main")]
+                .iter()
+                .all(|it| node.read_cgroup(pod, *it, "memory.max") == bytes)
+    };
+    let observe = || {
+        let pods = node.pods(workload).into_iter();
+        pods.map(|pod| (pod.container_status("main").to_string(), pod)).collect::<Vec<_>>()
+    };
+    let what = format!("{} to run under {limit}Mi", workload.name);
+    within(
+        RealNode::PATIENCE,
+        &what,
         observe,
-        vec![(true, json!(format!("{mebibytes}Mi")))],
-    );
-    let pod = node.pods(workload).remove(0);
-    for cgroup in [None, Some("main")] {
-        assert_eq!(node.read_cgroup(&pod, cgroup, "memory.max"), (mebibytes << 20).to_string());
-    }
+        |pods| matches!(&pods[..], [(_, pod)] if is_sized(pod)),
+    )
+    .remove(0)
+    .1
+}
+
+/// [`await_pod`], and until it holds all the memory that it wants.
+#[track_caller]
+fn await_sated(node: &RealNode, workload: &Workload, limit: u32) -> Pod {
+    let pod = await_pod(node, workload, limit);
+    within(RealNode::PATIENCE, "its memory", || node.memory_use(&pod), |used| *used >= APPETITE);
     pod
 }
 
-#[track_caller]
-fn await_eq<T: Debug + PartialEq>(what: &str, observe: impl FnMut() -> T, expected: T) {
-    within(RealNode::PATIENCE, &format!("{what} to be {expected:?}"), observe, |seen| {
-        *seen == expected
-    });
+/// What changes if a container starts again: its pod's uid, or its restart count.
+fn life<'a>(pod: &'a Pod, container: &str) -> (&'a str, u64) {
+    (pod.uid(), pod.container_status(container)["restartCount"].as_u64().unwrap())
 }

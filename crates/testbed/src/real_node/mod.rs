@@ -82,14 +82,19 @@ impl RealNode {
         self.run(&format!("echo {mebibytes} >>{}", use_file(workload, container)));
         let is_affected = |pod: &Pod| {
             pod.container_status(container)["restartCount"] != 0
-                || must(self.read_cgroup(pod, None, "memory.current").parse::<u64>()) >> 20
-                    >= mebibytes.into()
+                || self.memory_use(pod) >= mebibytes
         };
         let affected = || self.pods(workload).iter().all(is_affected);
         within(Self::PATIENCE, "the pods to take their memory", affected, |all| *all);
     }
 
-    /// A file such as `memory.max`, in the cgroup of a container or else of the whole pod.
+    /// The MiB that the kernel charges to a pod.
+    #[track_caller]
+    pub fn memory_use(&self, pod: &Pod) -> u32 {
+        self.read_cgroup(pod, None, "memory.current").parse().map_or(0, |bytes: u32| bytes >> 20)
+    }
+
+    /// A file such as `memory.max`, in the cgroup of a container or else of the whole pod. It is empty once that is gone.
     #[track_caller]
     pub fn read_cgroup(&self, pod: &Pod, container: Option<&str>, file: &str) -> String {
         let folder = container.map_or(".", |name| {
@@ -97,7 +102,7 @@ impl RealNode {
             must(id.context("the container has not started")).trim_start_matches("containerd://")
         });
         let pod = format!("$(find /sys/fs/cgroup/kubepods -maxdepth 2 -name pod{})", pod.uid());
-        self.run(&format!("cat {pod}/{folder}/{file}"))
+        self.run(&format!("cat {pod}/{folder}/{file} 2>/dev/null || true"))
     }
 
     /// Runs a line of shell on the node, which has to succeed, and returns its output.
