@@ -32,6 +32,7 @@ fn live_shows_each_change_and_strict_refuses_the_bad_ones() {
     goes_on_without_the_right_to_read_targets(&cluster);
     cluster.install_crd(BINARY);
     warns_of_conflicts(&cluster);
+    accepts_a_cut_that_the_cluster_has_already(&cluster);
     in_force::starts_from_the_stored_history(&cluster);
     the_operator_does_as_planned(&cluster);
     in_force::tells_a_resize_in_place_from_a_rollout(&cluster);
@@ -219,6 +220,23 @@ fn warns_of_conflicts(cluster: &Cluster) {
     let planned = plan(cluster, &[], &[runaway]);
     assert_eq!(planned.status, Some(1));
     assert_contains(&planned.stderr, "spec.inputs[0]: counts the pods of Deployment/dns");
+}
+
+fn accepts_a_cut_that_the_cluster_has_already(cluster: &Cluster) {
+    let ours = scaler("dns", per_replica(13.0));
+    let stored = cluster.create_scaler("default", "plan-dns", ours["spec"].clone()).path();
+    for (edit, status) in [
+        (json!({}), 0),
+        (json!({"pin": {"replicas": 13}}), 0),
+        (json!({"suspend": true}), 3),
+        (json!({"suspend": false, "minReplicas": 13}), 3),
+    ] {
+        cluster.patch(&stored, &json!({"spec": edit}));
+        let planned = plan(cluster, &[], std::slice::from_ref(&ours));
+        assert_contains(&planned.stdout, "13 -> 2 replicas");
+        assert_eq!(planned.status, Some(status), "{edit}: {}", planned.stderr);
+    }
+    cluster.delete(&stored);
 }
 
 /// Each row has a target of its own, and a bound that only that target shows.

@@ -23,6 +23,7 @@ pub(crate) struct Autoscaler {
     pub(crate) spec: Spec,
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Spec {
     Scaler(Box<api::scaler::Spec>),
     Resizer(Box<resizer::Spec>),

@@ -32,7 +32,10 @@ pub(super) fn warn(question: &Question<'_>, declared: Option<&[String]>) {
             }
         }
     }
-    risks.extend(question.change.iter().flat_map(Change::leaps));
+    // As after an incident, when a count is on its way back. That must not fail every other change.
+    if !question.target.as_ref().is_some_and(Target::is_at_work) {
+        risks.extend(question.change.iter().flat_map(Change::leaps));
+    }
     risks.iter().for_each(|risk| output::warn(format_args!("{autoscaler}: {risk}")));
 }
 

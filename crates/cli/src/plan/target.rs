@@ -30,6 +30,7 @@ pub(super) struct Scaled {
     pub(super) object: Inspected,
     /// Whether the operator would leave it to someone else.
     pub(super) is_ceded: bool,
+    is_at_work: bool,
 }
 
 pub(super) struct Resized<'a> {
@@ -45,6 +46,17 @@ pub(super) struct Resized<'a> {
     pub(super) not_in_place: Option<&'static str>,
     /// Whether the operator would not write to it at all.
     pub(super) is_left_alone: bool,
+    is_at_work: bool,
+}
+
+impl Target<'_> {
+    /// Whether the cluster already acts on this very spec, so that applying it changes nothing.
+    pub(super) fn is_at_work(&self) -> bool {
+        match self {
+            Self::Scaled(target) => target.is_at_work,
+            Self::Resized(target) => target.is_at_work,
+        }
+    }
 }
 
 /// Reads targets, and warns of whatever else lays claim to them.
@@ -98,7 +110,7 @@ impl<'a> Targets<'a> {
         let is_ceded = !autoscaler.spec.is_suspended()
             && (self.yields_to_rival(autoscaler)
                 | self.has_other_master(autoscaler, target, &object));
-        Ok(Some(Scaled { object, is_ceded }))
+        Ok(Some(Scaled { object, is_ceded, is_at_work: self.is_at_work(autoscaler) }))
     }
 
     fn resized(
@@ -145,7 +157,15 @@ impl<'a> Targets<'a> {
         });
         let in_place = in_place.as_ref().map(Vec::from_iter);
         let resizer = Rehearsal::new(policy, workload, history, in_place.as_deref());
-        Ok(Some(Resized { resizer, containers, pods, lost_factors, not_in_place, is_left_alone }))
+        Ok(Some(Resized {
+            resizer,
+            containers,
+            pods,
+            lost_factors,
+            not_in_place,
+            is_left_alone,
+            is_at_work: self.is_at_work(autoscaler),
+        }))
     }
 
     /// The history of the cluster's resizer of this name, once it has been edited, and its policy now.
@@ -159,6 +179,18 @@ impl<'a> Targets<'a> {
         let mut history = resizer::Status::read(&stored["status"]).history?.recall(target)?;
         history.note_edit();
         Some((history, resizer::Spec::parse(stored["spec"].clone()).ok().map(|spec| spec.policy)))
+    }
+
+    /// A pin that was set by hand outlives an apply, and so is no difference.
+    fn is_at_work(&mut self, autoscaler: &'a Autoscaler) -> bool {
+        let Autoscaler { name, spec, .. } = autoscaler;
+        let all = self.list(self.namespace_of(autoscaler), &spec.api_resource());
+        let Some(stored) = all.iter().find(|it| name_of(it) == name) else { return false };
+        let mut stored = stored["spec"].clone();
+        if let Some(fields) = stored.as_object_mut().filter(|_| spec.pin_end().is_none()) {
+            fields.remove("pin");
+        }
+        !spec.is_suspended() && spec.parse_sibling(stored).as_ref() == Some(spec)
     }
 
     fn why_not_in_place(&mut self, template: &Workload) -> Option<&'static str> {
