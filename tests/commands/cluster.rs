@@ -191,7 +191,7 @@ fn the_migration_guides_steps_work() {
     let stop = "kubectl -n kube-system scale deployment/dns-autoscaler --replicas=0";
     assert_contains(&imported.stderr, stop);
     step(
-        r#"kubectl -n kube-system patch pscaler coredns --type=merge -p '{"spec":{"suspend":false}}'"#,
+        r#"kubectl -n kube-system patch pscaler coredns --type=merge --field-manager=migration -p '{"spec":{"suspend":false}}'"#,
     );
     step(stop);
     cluster.resize(10);

@@ -72,7 +72,7 @@ fn every_command_for_an_incident_works() {
     await_reason("ScalingLimited", "Pinned");
     cluster.await_replicas(&dns, 20);
     await_memory("2Gi");
-    assert_eq!(container()["resources"]["limits"]["memory"], "2Gi");
+    assert_eq!(container()["resources"]["limits"], json!(null));
 
     runbook.follow("end-a-pin");
     await_reason("ScalingLimited", "ScaleDownStabilized");
