@@ -43,7 +43,7 @@ pub(super) enum Outcome {
     Wait,
     /// It must be made before there is anything to report.
     Request(Request),
-    /// With a request about one pod, which can wait its turn.
+    /// With a request that can wait its turn.
     Report(Box<Draft<Status>>, Option<Request>),
 }
 

@@ -84,12 +84,12 @@ impl Machine for Resizer {
             }
             Err(invalid) => (Outcome::Report(Box::new(invalid.draft()), None), [None; 3]),
         };
-        let (request, draft, next_pod) = match outcome {
+        let (request, draft, follow_up) = match outcome {
             Outcome::Wait => (None, None, None),
             Outcome::Request(request) => (Some(request), None, None),
-            Outcome::Report(mut draft, next_pod) => {
+            Outcome::Report(mut draft, follow_up) => {
                 draft.status.new_pods = self.new_pods.published();
-                (None, Some(*draft), next_pod)
+                (None, Some(*draft), follow_up)
             }
         };
         let pin_change = observed.spec.ok().and_then(|subject| self.note_pin(&subject.spec, now));
@@ -99,7 +99,7 @@ impl Machine for Resizer {
         let scheduled =
             [(Request::Read, next_read), (release, next_release), (Request::Review, next_review)];
         let step = Step::new(request, scheduled, report, wake_at);
-        let request = step.request.or(next_pod.map(|request| (request, Priority::Poll)));
+        let request = step.request.or(follow_up.map(|request| (request, Priority::Poll)));
         Step { request, notices: pin_change.into_iter().collect(), ..step }
     }
 

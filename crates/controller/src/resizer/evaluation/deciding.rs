@@ -156,13 +156,18 @@ impl Evaluation<'_> {
             self.target.shortfall(scene.rollout, has_stalled, self.timings.pods_grace, now);
         self.wake_at.by(self.target.availability.overdue_at());
 
-        let mut failure = None;
+        let (mut failure, mut request) = (None, None);
         if let Some(write) = decision.write() {
             let retry_at = self.target.writes.held_until(now).filter(|_| write.restarts_pods());
             // The pods of a rollout must not be born with the size before.
             let is_late = self.new_pods.is_late_until(now).filter(|_| write.restarts_pods());
             match retry_at.max(is_late) {
-                None => return Outcome::Request(self.request(write, decision, &scene)),
+                None if self.findings.is_empty() => {
+                    return Outcome::Request(self.request(write, decision, &scene));
+                }
+                // A kill's factor is saved first. The write replaces the pod that shows the kill, so a
+                // new leader could not learn it again.
+                None => request = Some(self.request(write, decision, &scene)),
                 until => self.wake_at.by(until),
             }
             failure = retry_at.and(self.target.writes.problem());
@@ -173,7 +178,7 @@ impl Evaluation<'_> {
             }
         }
 
-        let next_pod = self.next_pod(decision, &scene);
+        let request = request.or_else(|| self.next_pod(decision, &scene));
         let survey = scene.survey.filter(|_| scene.is_in_place);
         self.remarks.extend(survey.into_iter().flat_map(messages::pods_behind));
         let ready = (scene.outage.or(failure))
@@ -184,7 +189,7 @@ impl Evaluation<'_> {
             .unwrap_or_else(|| Ready::reconciled(&self.spec.target));
         let mut draft = self.draft(Some(scene.workload), ready);
         draft.status.pods = scene.survey.map(Survey::counts);
-        self.report(draft.deciding(decision, self.facts.size.is_complete), next_pod)
+        self.report(draft.deciding(decision, self.facts.size.is_complete), request)
     }
 
     fn request(&self, write: &Write, decision: &Decision<'_>, scene: &Scene<'_>) -> Request {

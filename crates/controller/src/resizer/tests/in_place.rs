@@ -254,6 +254,14 @@ fn an_oom_loop_ends_with_no_help_in_either_mode_and_no_shrink_brings_it_back() {
 }
 
 #[test]
+fn a_factor_outlives_a_leader_that_dies_as_it_raises_the_limit() {
+    let mut world = start(json!({ "updateMode": "Rollout" }));
+    world.dies_at_write = true;
+    world.after(3 * DAY, |world| world.fleet().usage = 600).expect(803, [803; 3], "Reconciled");
+    assert_eq!(world.restarts(), PODS);
+}
+
+#[test]
 fn crashing_pods_are_evicted_one_at_a_time_and_resized_if_that_is_refused() {
     let mut world = start(json!({}));
     world.after(2, |world| world.fleet().usage = 600).expect(

@@ -1,6 +1,6 @@
 //! A resizer of 35Mi and 4Mi for each node, its Deployment, and the API server between them.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use proportional_scaler_api::resizer::{Spec, Status, WorkloadKind};
@@ -47,6 +47,8 @@ pub(super) struct World {
     /// The pods, one by one. Where they are there, the limit is managed as the request is.
     fleet: Option<Fleet>,
     pub(super) missing_right: Option<Right>,
+    /// The next write is applied, and the operator dies before it has the reply.
+    pub(super) dies_at_write: bool,
     machine: Resizer,
     wake_at: Option<Instant>,
     pub(super) status: Arc<Status>,
@@ -124,6 +126,7 @@ impl World {
             failing_writes: Vec::new(),
             fleet: None,
             missing_right: None,
+            dies_at_write: false,
             machine: Resizer::new(Arc::default(), Arc::default()),
             wake_at: None,
             status: Arc::default(),
@@ -283,6 +286,10 @@ impl World {
             Some((Request::Release { .. }, _)) => Reply::Released,
             Some((Request::Write { patch, change }, _)) => self.write(&patch, change),
         };
+        if matches!(reply, Reply::Write(..)) && mem::take(&mut self.dies_at_write) {
+            self.crash();
+            return true;
+        }
         self.news.extend(self.machine.handle(reply, &self.subject, self.now));
         true
     }
