@@ -64,7 +64,7 @@ replicaCount: 2
 # Sized for 5,000 nodes, 1,000 scalers and 100 resizers: see docs/reference/performance.md.
 resources:
   requests:
-    cpu: 10m
+    cpu: 50m
     memory: 40Mi
   limits:
     memory: 128Mi

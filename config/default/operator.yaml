@@ -287,7 +287,7 @@ spec:
             limits:
               memory: 128Mi
             requests:
-              cpu: 10m
+              cpu: 50m
               memory: 40Mi
           securityContext:
             allowPrivilegeEscalation: false

@@ -15,7 +15,7 @@ fn pods_are_restricted_spread_and_drainable_and_helm_can_wait_for_them_alone() {
     let cluster = builder.start();
     // Left to itself, the scheduler would choose the two large nodes.
     for (name, zone, cores, memory) in
-        [("a-1", "a", "64", "256Gi"), ("a-2", "a", "64", "256Gi"), ("b-1", "b", "10m", "40Mi")]
+        [("a-1", "a", "64", "256Gi"), ("a-2", "a", "64", "256Gi"), ("b-1", "b", "50m", "40Mi")]
     {
         let node = Node::new(name).cores(cores).allocatable("memory", memory);
         let node = node.label("kubernetes.io/os", "linux").label("kubernetes.io/hostname", name);
