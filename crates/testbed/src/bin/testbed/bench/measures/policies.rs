@@ -46,8 +46,11 @@ pub(in crate::bench) fn measure(bench: &mut Bench<'_>) -> Result<()> {
         time(bench, UPDATE, &format!("scalers: {count}"), update, json!(1))?;
 
         let (admin, resizers) = (bench.fleet.admin, resizer::collection(namespace));
-        fleet::in_parallel(&tenant.names, |name| {
-            fleet::send(admin, "POST", &resizers, &resizer::in_place(("Deployment", name), 160));
+        // The first is among those whose pods are watched. The others have nothing to write.
+        admin.create(&resizers, &resizer::in_place(owner, 160));
+        eventually_eq("the size of a new pod", create, json!("160Mi"));
+        fleet::in_parallel(&tenant.names[1..], |name| {
+            fleet::send(admin, "POST", &resizers, &resizer::in_place(("Deployment", name), 128));
         });
         ours.await_quiet(cluster);
         time(bench, UPDATE, &format!("scalers and resizers: {count} each"), update, json!(1))?;
@@ -72,7 +75,7 @@ fn time(
             request();
             started.elapsed().as_secs_f64() * 1e3
         };
-        let samples: Vec<_> = (0..bench.options.samples / 10).map(time_one).collect();
+        let samples: Vec<_> = (0..bench.options.samples / 20).map(time_one).collect();
         bench.figures.record(row, subject, median(&samples));
         Ok(())
     })
