@@ -42,7 +42,9 @@ impl HangingWebhook {
     fn await_consulted(&self, namespace: &str) {
         let path = format!("/api/v1/namespaces/{namespace}/configmaps?dryRun=All&timeout=200ms");
         let consulted = || {
-            must(self.admin.try_request("POST", &path, &json!({"metadata": {"name": "probe"}})));
+            // It is meant to time out. The API server then answers 504 or, if its handler has just begun
+            // to answer, drops the connection.
+            _ = self.admin.try_request("POST", &path, &json!({"metadata": {"name": "probe"}}));
             self.listener.accept().is_ok()
         };
         eventually_eq("the API server's use of the webhook", consulted, true);
