@@ -1,6 +1,7 @@
 //! Many nodes, many scalers, and an API server that throttles or is slow.
 
 use std::{
+    collections::HashSet,
     sync::LazyLock,
     thread::sleep,
     time::{Duration, Instant},
@@ -63,37 +64,45 @@ fn requests_since(proxy: &HttpProxy, verb: &str, resource: &str, since: Timestam
 
 #[test]
 fn a_list_ends_though_its_pages_are_throttled_or_their_token_expires() {
-    // Three pages.
-    const NODES: u32 = 201;
     let cluster = Cluster::start();
     cluster.install_crd(BINARY);
-    let scene = Scene::within(&cluster, "throttled", NODES as usize);
-    let (app, proxy) = (scene.app("web", 1, window(0)), scene.http_proxy());
+    let scene = Scene::within(&cluster, "throttled", 1);
+    let inputs = json!([{"name": "maps", "kind": "ConfigMap"}]);
+    let by_maps = json!({"inputs": inputs, "linear": {"inputsPerReplica": {"maps": 1}}});
+    let (app, proxy) = (scene.app("web", 1, by_maps), scene.http_proxy());
+    let add_map = |number: u32| {
+        let map = json!({"metadata": {"name": format!("map-{number}")}});
+        scene.create("/api/v1/namespaces/throttled/configmaps", &map);
+    };
+    const MAPS: u32 = 501;
+    (1..=MAPS).for_each(add_map);
     // A list that started again after each 429 would never get past its second page.
     let mut passes = false;
     let is_every_other_read = move |request: &Request| {
-        passes ^= request.follows("nodes");
-        request.follows("nodes") && !passes
+        passes ^= request.follows("configmaps");
+        request.follows("configmaps") && !passes
     };
     proxy.handle_where(is_every_other_read, Handling::throttle(1));
 
     let operator = scene.operator("watch-timeout=1s").via(&proxy).start();
-    scene.await_counts(&app, NODES, NODES);
+    scene.await_counts(&app, MAPS, MAPS);
     let listed = Timestamp::now();
-    let watches = || requests_since(&proxy, "watch", "nodes", listed).len();
+    let is_later_page = |request: &Request| request.uri.contains("continue=");
+    let pages = proxy.requests("list", "configmaps").into_iter().filter(is_later_page);
+    assert_eq!(pages.map(|page| page.uri).collect::<HashSet<_>>().len(), 2, "the later pages");
+    let watches = || requests_since(&proxy, "watch", "configmaps", listed).len();
     eventually("a throttled watch and its retry", watches, |&watches| watches >= 3);
-    scene.set_nodes(NODES as usize + 1);
-    scene.await_counts(&app, NODES + 1, NODES + 1);
-    await_watch_health(&operator, "nodes", true);
-    let relists = requests_since(&proxy, "list", "nodes", listed);
+    add_map(MAPS + 1);
+    scene.await_counts(&app, MAPS + 1, MAPS + 1);
+    await_watch_health(&operator, "configmaps", true);
+    let relists = requests_since(&proxy, "list", "configmaps", listed);
     assert!(relists.is_empty(), "{relists:#?}");
     drop(operator);
 
-    let is_later_page = |request: &Request| request.uri.contains("continue=");
     proxy.handle_where(is_later_page, Handling::refuse(410, "the continue parameter is too old"));
-    scene.set_nodes(NODES as usize + 2);
+    add_map(MAPS + 2);
     let _restarted = scene.operator("").via(&proxy).start();
-    scene.await_counts(&app, NODES + 2, NODES + 2);
+    scene.await_counts(&app, MAPS + 2, MAPS + 2);
 }
 
 #[test]
