@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use testbed::{Cluster, Handling, Proxy, SecondServer};
 
-use crate::scene::{App, BINARY, Scene, window};
+use crate::scene::{App, BINARY, Scene, await_watch_health, window};
 
 /// The balancer keeps old connections, and sends new ones to the healthy server.
 fn lose_etcd(ours: &SecondServer, balancer: &Proxy) {
@@ -18,6 +18,7 @@ fn a_frozen_view_is_left_behind_and_causes_no_cut() {
     let ours = cluster.second_server();
     a_rise_is_followed(&Scene::within(&cluster, "rise", 2), &ours);
     a_window_ends_after_the_nodes_came_back(&Scene::within(&cluster, "window", 5), &ours);
+    a_start_from_a_frozen_cache_cuts_nothing(&Scene::within(&cluster, "start", 2), &ours);
     drop(ours);
 
     // No other test changes a node here, so only the change named can give the watch away.
@@ -76,6 +77,24 @@ fn a_window_ends_after_the_nodes_came_back(scene: &Scene, ours: &SecondServer) {
     let _operator = scene.operator("watch-timeout=290s,request-timeout=2s").via(&balancer).start();
     scene.interrupt_a_window(&app, [5, 2], || lose_etcd(ours, &balancer), || ours.thaw());
     let frozen = scene.set_nodes(6);
+    scene.await_rise_without_a_cut(&app, frozen, 6);
+    ours.thaw();
+}
+
+/// The first list of nodes is the only one that does not come from etcd.
+fn a_start_from_a_frozen_cache_cuts_nothing(scene: &Scene, ours: &SecondServer) {
+    let (app, balancer) = (scene.app("web", 5, window(3600)), scene.proxy());
+    balancer.divert(Some(ours.address()));
+    let earlier = scene.operator("").via(&balancer).start();
+    scene.await_counts(&app, 5, 2);
+    drop(earlier);
+
+    ours.freeze();
+    let frozen = scene.set_nodes(6);
+    scene.patch_spec(&app.scaler, window(0));
+    let operator = scene.operator("watch-timeout=290s,request-timeout=2s").via(&balancer).spawn();
+    await_watch_health(&operator, "nodes", true);
+    balancer.divert(None);
     scene.await_rise_without_a_cut(&app, frozen, 6);
 }
 

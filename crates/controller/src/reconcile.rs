@@ -11,7 +11,6 @@ use std::{
     convert::Infallible,
     ops::ControlFlow::{self, Break, Continue},
     sync::Arc,
-    time::Duration,
 };
 
 use futures::{
@@ -41,10 +40,6 @@ use crate::{
 /// those that await a reply, so that no decision waits for one.
 const CONCURRENCY: u16 = Slots::MOST_IN_FLIGHT as u16 + 32;
 
-/// For how long an optional kind lets the first lists of nodes and scalers go ahead. A hundred resizers
-/// cost the API server as much as those do, and can decide nothing without the nodes.
-const HEAD_START: Duration = Duration::from_secs(2);
-
 /// Starts a loop for each scope. Each holds `stop` until it has been told to stop, and has done so.
 pub(crate) fn start<K: Kind>(
     operator: &Arc<Operator>,
@@ -60,7 +55,10 @@ pub(crate) fn start<K: Kind>(
         .then(|| probes.require(format!("{} are not listed yet", K::Resource::plural(&()))));
     for scope in scopes {
         let context = Arc::new(Context::<K>::new(operator.clone(), scope.clone(), metrics.clone()));
-        let turn = K::IS_OPTIONAL.then(|| timeout(HEAD_START, probes.met()));
+        // An optional kind lets the first lists of nodes and scalers go ahead. Resizers cost the API server
+        // as much as ten times as many scalers do, and can decide nothing without the nodes.
+        let turn =
+            K::IS_OPTIONAL.then(|| timeout(operator.timings.watch_grace, probes.attempted()));
         spawner.spawn(run(context, OptionFuture::from(turn), listed.clone(), stop.clone()));
     }
 }

@@ -13,7 +13,7 @@ mod reader;
 mod reply;
 mod versioned;
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, mem, pin::pin, sync::Arc, time::Duration};
 
 use futures::{Stream, StreamExt, future::OptionFuture};
 use http::StatusCode;
@@ -90,6 +90,7 @@ pub(crate) struct Watch {
     watcher: Watcher,
     query: Query,
     is_optional: bool,
+    starts_from_cache: bool,
     monitor: Monitor,
     backoff: Backoff,
     state: State,
@@ -140,6 +141,7 @@ impl Watcher {
             monitor: Monitor::new(&query, is_optional, self.metrics.clone()),
             query,
             is_optional,
+            starts_from_cache: false,
             backoff: Backoff::new(self.timings.watch_backoff),
             state: State::Starting,
             position: Sender::default(),
@@ -153,6 +155,13 @@ impl Watch {
     /// Has the watch compared with etcd whenever `confirmation` is asked for.
     pub(crate) fn granting(self, confirmation: Arc<Confirmation>) -> Self {
         Self { confirmation, ..self }
+    }
+
+    /// Takes the first list from the API server's cache, which spares etcd and half of the server's work.
+    /// That list may be as far behind as any watch, so it suits only what is confirmed before a cut.
+    /// Later lists come from etcd, so that the view never goes back.
+    pub(crate) fn starting_from_cache(self) -> Self {
+        Self { starts_from_cache: true, ..self }
     }
 
     /// Never returns.
@@ -213,7 +222,9 @@ impl Watch {
         emit: &mut (impl FnMut(Event<T>) + Send),
     ) -> Result<(), Failure> {
         emit(Event::ListStarted);
-        let (mut request, mut objects) = (self.query.page(None)?, 0);
+        let is_cached = mem::take(&mut self.starts_from_cache);
+        let mut request = if is_cached { self.query.cached() } else { self.query.page(None) }?;
+        let mut objects = 0;
         let version = loop {
             let visit = |object| {
                 objects += 1;

@@ -56,7 +56,8 @@ impl Sizes {
     /// Nodes are watched even with no user, so that a standby is ready to take over.
     pub(crate) fn start(watcher: &Watcher, spawner: &Spawner, listed: Requirement) -> Self {
         let nodes = Arc::new(Mutex::new(Nodes::new()));
-        let watch = watcher.watch(Query::new(nodes.lock().resource.clone(), None), false);
+        let query = Query::new(nodes.lock().resource.clone(), None);
+        let watch = watcher.watch(query, false).starting_from_cache();
         let inputs = Inputs::new(watcher.clone(), spawner.clone());
         let sizes = Self { nodes: nodes.clone(), confirmation: Arc::default(), inputs };
         spawner.spawn(refresh_figures(nodes.clone()));
@@ -65,6 +66,7 @@ impl Sizes {
             match &event {
                 Event::Modified(Protobuf(message)) if nodes.is_heartbeat(message) => return,
                 Event::ListDone => listed.meet(),
+                Event::Failed(_) => listed.note_failure(),
                 _ => {}
             }
             nodes.handle(event.map(|Protobuf(message)| message.into()), Now::read().steady);

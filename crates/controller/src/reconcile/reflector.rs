@@ -70,6 +70,11 @@ impl<K: Kind> Reflector<K> {
     }
 
     fn handle(&mut self, event: Event<RawObject>) {
+        match (&event, &self.listed) {
+            (Event::ListDone, Some(listed)) => listed.meet(),
+            (Event::Failed(_), Some(listed)) => listed.note_failure(),
+            _ => {}
+        }
         match event {
             Event::ListStarted => self.start_list(),
             Event::Listed(raw) => {
@@ -77,10 +82,7 @@ impl<K: Kind> Reflector<K> {
                 self.staged.extend(self.state(&object.id, &raw).map(|it| (raw.metadata.uid, it)));
                 self.writer.apply_watcher_event(&StoreEvent::InitApply(object));
             }
-            Event::ListDone => {
-                self.finish_list();
-                self.listed.as_ref().inspect(|listed| listed.meet());
-            }
+            Event::ListDone => self.finish_list(),
             Event::Added(raw) | Event::Modified(raw) => self.apply(raw),
             Event::Deleted(raw) => {
                 self.context.states.lock().remove(&raw.metadata.uid);

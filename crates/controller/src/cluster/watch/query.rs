@@ -49,6 +49,11 @@ impl Query {
         self.list(ListParams::default())
     }
 
+    /// Whatever the API server's cache holds, which it does not page.
+    pub(super) fn cached(&self) -> Result<http::Request<Vec<u8>>, Error> {
+        self.list(ListParams::default().match_any())
+    }
+
     pub(super) fn changes(
         &self,
         version: &str,
