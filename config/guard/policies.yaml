@@ -124,11 +124,12 @@ spec:
       name: guarded
     - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
       name: in-force
-    - expression: '!(request.options.?fieldManager.orValue('''') in [''proportional-scaler'',
-        ''kubectl-edit'', ''kubectl-patch'', ''kubectl-set'', ''incident''])'
+    - expression: '!(request.options.?fieldManager.orValue('''') in [''kubectl-edit'',
+        ''kubectl-patch'', ''kubectl-set'', ''incident''])'
       name: writer
-    - expression: object.spec.template.spec != oldObject.spec.template.spec
-      name: pod-changes
+    - expression: request.options.?fieldManager.orValue('') == 'proportional-scaler' ||
+        object.spec.template.spec != oldObject.spec.template.spec
+      name: ours-or-pod-changes
   matchConstraints:
     resourceRules:
     - apiGroups:
@@ -143,12 +144,18 @@ spec:
       - statefulsets
   mutations:
   - jsonPatch:
+      expression: |-
+        object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          variables.isOurs && entry.manager == 'proportional-scaler' && !has(entry.subresource),
+          JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i)})
+    patchType: JSONPatch
+  - jsonPatch:
       expression: 'variables.claims.map(paths, paths.size() > 0, JSONPatch{op: ''remove'',
         path: ''/metadata/managedFields/'' + paths[0]})'
     patchType: JSONPatch
   - jsonPatch:
       expression: |-
-        has(variables.pod.resources) && !variables.hasOldShape ? [] :
+        variables.isOurs || has(variables.pod.resources) && !variables.hasOldShape ? [] :
         variables.kept.map(v, !(v.field in variables.new[v.container].resources),
           JSONPatch{op: 'add', path: variables.path[v.container] + '/' + v.field, value: {}}) +
         variables.kept.transformList(i, v,
@@ -157,6 +164,8 @@ spec:
           JSONPatch{op: 'test', path: path, value: variables.old[name].resources})
     patchType: JSONPatch
   variables:
+  - expression: request.options.?fieldManager.orValue('') == 'proportional-scaler'
+    name: isOurs
   - expression: object.spec.template.spec
     name: pod
   - expression: oldObject.spec.template.spec
@@ -183,9 +192,9 @@ spec:
         })
     name: values
   - expression: |-
-      variables.values.filter(v,
+      variables.values.filter(v, !variables.isOurs && (
         [v.old, v.floor].all(amount, quantity(v.new).isLessThan(quantity(amount))) ||
-        quantity(v.new) == quantity(v.declared.orValue(v.old)) && !quantity(v.old).isLessThan(quantity(v.floor)))
+        quantity(v.new) == quantity(v.declared.orValue(v.old)) && !quantity(v.old).isLessThan(quantity(v.floor))))
     name: kept
   - expression: |-
       variables.kept.map(v,
@@ -274,49 +283,6 @@ spec:
         ? [JSONPatch{op: 'remove', path: '/metadata/managedFields'}]
         : object.metadata.managedFields.transformList(i, entry, entry.manager == 'proportional-scaler',
             JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i)})
-    patchType: JSONPatch
----
-# Source: proportional-scaler/templates/guard.yaml
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingAdmissionPolicy
-metadata:
-  name: proportional-scaler.release-resources
-  labels:
-    app.kubernetes.io/instance: proportional-scaler
-    app.kubernetes.io/name: proportional-scaler
-    app.kubernetes.io/version: 0.1.0
-spec:
-  failurePolicy: Ignore
-  reinvocationPolicy: Never
-  paramKind: {apiVersion: autoscaling.proportional.dev/v1, kind: ProportionalResizer}
-  matchConditions:
-    - expression: |-
-        params.spec.targetRef.name == request.name &&
-        params.?status.?guarded.orValue(false) && params.status.guard.uid == oldObject.metadata.uid
-      name: guarded
-    - expression: '!params.spec.?suspend.orValue(false) && !has(params.metadata.deletionTimestamp)'
-      name: in-force
-    - expression: request.options.?fieldManager.orValue('') == 'proportional-scaler'
-      name: writer
-    - expression: has(object.metadata.managedFields)
-      name: has-owners
-  matchConstraints:
-    resourceRules:
-    - apiGroups:
-      - apps
-      apiVersions:
-      - v1
-      operations:
-      - UPDATE
-      resources:
-      - daemonsets
-      - deployments
-      - statefulsets
-  mutations:
-  - jsonPatch:
-      expression: |-
-        object.metadata.managedFields.transformList(i, entry, entry.manager == 'proportional-scaler' && !has(entry.subresource),
-          JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i)})
     patchType: JSONPatch
 ---
 # Source: proportional-scaler/templates/guard.yaml
@@ -423,20 +389,6 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 spec:
   policyName: proportional-scaler.release-count
-  # The policy runs once for each of them in the request's namespace.
-  paramRef: {selector: {}, parameterNotFoundAction: Allow}
----
-# Source: proportional-scaler/templates/guard.yaml
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingAdmissionPolicyBinding
-metadata:
-  name: proportional-scaler.release-resources
-  labels:
-    app.kubernetes.io/instance: proportional-scaler
-    app.kubernetes.io/name: proportional-scaler
-    app.kubernetes.io/version: 0.1.0
-spec:
-  policyName: proportional-scaler.release-resources
   # The policy runs once for each of them in the request's namespace.
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
 ---

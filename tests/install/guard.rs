@@ -209,7 +209,7 @@ fn the_kustomize_component_adds_the_charts_policies_and_its_flag() {
     assert!(items(&pod["spec"]["containers"][0]["args"]).any(|arg| arg == "--admission-policies"));
     let bindings =
         cluster.list("/apis/admissionregistration.k8s.io/v1beta1/mutatingadmissionpolicybindings");
-    assert_eq!(bindings.len(), 5);
+    assert_eq!(bindings.len(), 4);
     // With a namespace, a binding would look for every workload's scaler there.
     assert!(bindings.iter().all(|binding| binding["spec"]["paramRef"]["namespace"].is_null()));
 }

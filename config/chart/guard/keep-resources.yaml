@@ -1,11 +1,14 @@
-# Keeps a resizer's requests and limits through a deploy.
+# Keeps a resizer's requests and limits through a deploy. It also leaves those that the operator writes with no owner, so that a
+# server-side apply meets no conflict. A second policy for that would double what each resizer adds to an update.
 matchConstraints:
   resourceRules:
     - {operations: [UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [daemonsets, deployments, statefulsets]}
 matchConditions:
-  - name: pod-changes
-    expression: object.spec.template.spec != oldObject.spec.template.spec
+  - name: ours-or-pod-changes
+    expression: request.options.?fieldManager.orValue('') == 'proportional-scaler' || object.spec.template.spec != oldObject.spec.template.spec
 variables:
+  - name: isOurs
+    expression: request.options.?fieldManager.orValue('') == 'proportional-scaler'
   - name: pod
     expression: object.spec.template.spec
   - name: oldPod
@@ -34,9 +37,9 @@ variables:
   # Those that are cut, or that repeat what was declared before.
   - name: kept
     expression: |-
-      variables.values.filter(v,
+      variables.values.filter(v, !variables.isOurs && (
         [v.old, v.floor].all(amount, quantity(v.new).isLessThan(quantity(amount))) ||
-        quantity(v.new) == quantity(v.declared.orValue(v.old)) && !quantity(v.old).isLessThan(quantity(v.floor)))
+        quantity(v.new) == quantity(v.declared.orValue(v.old)) && !quantity(v.old).isLessThan(quantity(v.floor))))
   # A request may not pass its limit, so a value that is kept without its counterpart stops there.
   - name: amounts
     expression: |-
@@ -59,6 +62,13 @@ variables:
             entry.fieldsV1[?'f:spec'][?'f:template'][?'f:spec'][?at[0]][?at[1]][?'f:resources'][?at[2]][?at[3]].hasValue(),
           string(i) + '/fieldsV1/f:spec/f:template/f:spec/' + at[0] + '/' + at[1] + '/f:resources/' + at[2] + '/' + at[3]))
 mutations:
+  # The entry for /scale is a scaler's, which may not be guarded.
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: |-
+        object.metadata.?managedFields.orValue([]).transformList(i, entry,
+          variables.isOurs && entry.manager == 'proportional-scaler' && !has(entry.subresource),
+          JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(i)})
   # A writer that is overruled must not own the value, or the next server-side apply would conflict with it.
   - patchType: JSONPatch
     jsonPatch:
@@ -69,7 +79,7 @@ mutations:
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
-        has(variables.pod.resources) && !variables.hasOldShape ? [] :
+        variables.isOurs || has(variables.pod.resources) && !variables.hasOldShape ? [] :
         variables.kept.map(v, !(v.field in variables.new[v.container].resources),
           JSONPatch{op: 'add', path: variables.path[v.container] + '/' + v.field, value: {}}) +
         variables.kept.transformList(i, v,
