@@ -194,7 +194,8 @@ impl<S: Status> StatusWriter<S> {
             }
             (state.latest.clone(), state.unsent.take(), state.foreign.take())
         };
-        let reply = slot.run(patch(to, &*status)).await;
+        // Boxed, as a thousand deliveries may be waiting while a few are sent.
+        let reply = Box::pin(slot.run(patch(to, &*status))).await;
 
         let mut state = self.state.lock();
         match reply {

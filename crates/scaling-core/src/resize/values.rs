@@ -195,7 +195,10 @@ impl<T> DerefMut for PerValue<T> {
 
 impl<T> FromIterator<(Key, T)> for PerValue<T> {
     fn from_iter<I: IntoIterator<Item = (Key, T)>>(entries: I) -> Self {
-        Self(entries.into_iter().collect())
+        // `collect` would compile a sort for each of a hundred callers, which is 0.5 MB of the binary.
+        let mut map = BTreeMap::new();
+        map.extend(entries);
+        Self(map)
     }
 }
 
