@@ -1,7 +1,7 @@
-//! The rights that the chart gives for resizing in place, against what the operator does with them.
+//! The rights that the chart gives for resizing and evicting pods, against what the operator does with them.
 
 use serde_json::{Value, json};
-use testbed::{Cluster, Workload, eventually, eventually_eq};
+use testbed::{Cluster, Kind, Workload, eventually, eventually_eq};
 
 use crate::chart::{Chart, Release};
 use crate::{resizers, text};
@@ -15,10 +15,11 @@ fn pods_are_resized_only_where_the_chart_says_so_and_only_for_a_named_workload()
     let [own, listed, plain, unnamed] =
         [("own", "web"), ("listed", "web"), ("plain", "web"), ("own", "unnamed")]
             .map(|(namespace, name)| Workload::deployment(namespace, name));
-    for workload in [&own, &listed, &plain] {
+    let ordered = Workload::new(Kind::StatefulSet, "ordered", "web");
+    for workload in [&own, &listed, &plain, &ordered] {
         cluster.create_namespace(&workload.namespace);
     }
-    for workload in [&own, &listed, &plain, &unnamed] {
+    for workload in [&own, &listed, &plain, &unnamed, &ordered] {
         cluster.create_workload_with(workload, 1, |spec| {
             spec["template"]["spec"]["containers"][0]["resources"] =
                 json!({"limits": {"memory": "20Mi"}});
@@ -29,6 +30,7 @@ fn pods_are_resized_only_where_the_chart_says_so_and_only_for_a_named_workload()
         "rbac": {"resizeWorkloads": [
             {"namespace": "listed", "name": "web", "inPlace": true},
             {"namespace": "plain", "name": "web"},
+            {"namespace": "ordered", "name": "web", "kind": "StatefulSet"},
         ]},
     });
     let release = chart.install(cluster, "kube-system", &values);
@@ -61,11 +63,20 @@ fn pods_are_resized_only_where_the_chart_says_so_and_only_for_a_named_workload()
         let answers = ["own", "listed", "plain"].map(|it| may(&release, verb, subresource, it));
         assert_eq!(answers, [true, true, false], "pods/{subresource}");
     }
+
+    // A StatefulSet's rollout would wait for ever for a pod in a crash loop.
+    let mut in_rollouts = spec(&ordered);
+    in_rollouts["updateMode"] = "Rollout".into();
+    resizers::create(cluster, &ordered, in_rollouts);
+    await_limit(cluster, &ordered, "40Mi");
+    cluster.set_memory_use(&ordered, "main", 50);
+    await_limit(cluster, &ordered, "60Mi");
+    assert!(!may(&release, "patch", "resize", "ordered"));
 }
 
 fn spec(target: &Workload) -> Value {
     json!({
-        "targetRef": {"name": target.name},
+        "targetRef": {"kind": target.reference()["kind"], "name": target.name},
         "updateMode": "InPlaceOrRollout",
         "containers": [{"name": "main", "limits": {"memory": {"base": "40Mi"}}}],
     })

@@ -107,12 +107,18 @@ subjects:
   resources: [limitranges, pods]
   verbs: [list, watch]
 {{- $inPlace := false }}
-{{- range . }}{{ $inPlace = or $inPlace .inPlace }}{{ end }}
+{{- $hasStatefulSet := false }}
+{{- range . }}
+{{- $inPlace = or $inPlace .inPlace }}
+{{- $hasStatefulSet = or $hasStatefulSet (eq (toString .kind | lower) "statefulset") }}
+{{- end }}
 {{- if $inPlace }}
 - apiGroups: [""]
   resources: [pods/resize]
   verbs: [patch]
-# For a pod in an OOM crash loop, which some kubelets cannot resize.
+{{- end }}
+{{- if or $inPlace $hasStatefulSet }}
+# For a pod that cannot run at its size. Some kubelets cannot resize it, and a StatefulSet's rollout waits for it for ever.
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]

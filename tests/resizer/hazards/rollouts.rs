@@ -14,7 +14,8 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::Deployment),
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
     a_refused_surge_pod_costs_no_pod_and_is_no_stall,
-    a_resize_whose_pod_finds_no_node_is_taken_back,
+    |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::DaemonSet),
+    |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::StatefulSet),
     a_pool_upgrade_restarts_no_pod,
     a_dead_node_is_no_fault_of_a_daemon_set,
     a_rollback_past_a_resize_needs_its_revision,
@@ -52,18 +53,22 @@ fn a_refused_surge_pod_costs_no_pod_and_is_no_stall(cluster: &Cluster) {
 }
 
 /// Its pods may run only on nodes that are far from the largest.
-fn a_resize_whose_pod_finds_no_node_is_taken_back(cluster: &Cluster) {
-    let small = Node::new("small").label("size", "small").allocatable("memory", "110Mi");
+fn a_resize_whose_pod_finds_no_node_is_taken_back(cluster: &Cluster, kind: Kind) {
+    let pool = format!("small-{kind:?}").to_lowercase();
+    let small = Node::new(&pool).label("size", &pool).allocatable("memory", "110Mi");
     cluster.resize_pool(&small.taint("small", "", "NoSchedule"), PODS);
-    let workload = run(cluster, alone(cluster, Kind::DaemonSet, "cramped"), |spec| {
+    let workload = run(cluster, alone(cluster, kind, &format!("on-{pool}")), |spec| {
         requesting("50Mi")(spec);
-        spec["template"]["spec"]["nodeSelector"] = yaml("size: small");
+        spec["template"]["spec"]["nodeSelector"] = json!({"size": pool});
         spec["template"]["spec"]["tolerations"] = yaml("[{key: small}]");
     });
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
     resizer.await_condition("Ready", "ResizeBlocked", "Insufficient memory");
     resizer.await_event("Warning", "PodsUnavailable", "one has no node (");
     await_pods_with(cluster, &workload, PODS, "50Mi");
+    if kind == Kind::StatefulSet {
+        resizer.await_event("Normal", "PodEvicted", "waiting for a node");
+    }
 }
 
 fn a_pool_upgrade_restarts_no_pod(cluster: &Cluster) {

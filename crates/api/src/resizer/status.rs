@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use scaling_core::{
     Quantity,
-    resize::{Field, Resource, Values},
+    resize::{Field, Key, Resource, Values},
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -182,6 +182,13 @@ pub struct NewPodValue {
     /// Whether the resizer is at work on this value. If so, a pod of another template gets the higher of
     /// the two amounts. If not, it gets its template's.
     pub active: bool,
+}
+
+impl NewPodValue {
+    /// Which value it is.
+    pub fn key(&self) -> Key {
+        Key::new(&self.container, self.field, self.resource)
+    }
 }
 
 impl Status {

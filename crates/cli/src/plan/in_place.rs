@@ -41,7 +41,7 @@ pub(super) fn pods(
     policy: &Policy,
 ) -> anyhow::Result<BTreeSet<Pod>> {
     let selector = Selector::try_from(workload.selector().clone())?;
-    let named = Vec::from_iter(policy.formulas.keys().map(|key| key.container.clone()));
+    let named = policy.containers();
     let mut pods = BTreeSet::new();
     let resource = ApiResource::erase::<core::Pod>(&());
     cluster.select(&resource, Some(namespace), &selector, |pod: PodObject| {

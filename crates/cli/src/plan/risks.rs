@@ -5,11 +5,7 @@ use scaling_core::{
     resize::{self, Field},
 };
 
-use super::{
-    change::Change,
-    question::Question,
-    target::{self, Target},
-};
+use super::{change::Change, question::Question, target::Target};
 use crate::{autoscaler::Spec, output};
 
 /// `declared` are the target's containers, if the manifests have it.
@@ -64,7 +60,7 @@ fn missing_containers(
     let warning = |name| {
         format!("{target} has no container {name}, only {only}, so nothing would be resized")
     };
-    target::missing_containers(policy, names).into_iter().map(warning).collect()
+    policy.missing_containers(names).into_iter().map(warning).collect()
 }
 
 /// An edit that moves a factor into the formula is the remedy, and lowers nothing.

@@ -143,7 +143,7 @@ impl<'a> Targets<'a> {
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
         let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
         let containers = declared.map_or_else(present, Vec::from);
-        let is_left_alone = is_ceded || !missing_containers(policy, &containers).is_empty();
+        let is_left_alone = is_ceded || !policy.missing_containers(&containers).is_empty();
 
         let (history, stored_policy) = self.stored(autoscaler, target).unwrap_or_default();
         let factors = |policy| history.in_force(policy, &workload).oom_factors;
@@ -284,15 +284,6 @@ fn or_warn<T>(read: anyhow::Result<T>, assumed: T) -> T {
         output::warn(format_args!("{error:#}; the operator may act otherwise than is shown"));
         assumed
     })
-}
-
-/// The containers that the formulas are for, apart from those `present`.
-pub(super) fn missing_containers<'a>(policy: &'a Policy, present: &[String]) -> Vec<&'a str> {
-    let wanted = policy.formulas.keys().map(|key| &key.container);
-    let mut missing: Vec<_> =
-        wanted.filter(|name| !present.contains(name)).map(String::as_str).collect();
-    missing.dedup();
-    missing
 }
 
 /// The API server writes every time in UTC, so the text sorts as the times do.

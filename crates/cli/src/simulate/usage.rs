@@ -37,11 +37,10 @@ struct Check {
 
 impl Usage {
     pub(super) fn new(policy: &Policy, given: Option<&str>, trace: &Trace) -> anyhow::Result<Self> {
-        let mut containers: Vec<_> = policy.formulas.keys().map(|key| &*key.container).collect();
-        containers.dedup();
-        let container = given.or(containers.first().copied()).unwrap_or_default();
+        let containers = policy.containers();
+        let container = given.or(containers.first().map(String::as_str)).unwrap_or_default();
         ensure!(
-            containers.contains(&container),
+            containers.iter().any(|it| it == container),
             "--container: the resizer has no container {container:?}, only {}",
             containers.join(", "),
         );

@@ -25,8 +25,7 @@ impl Floors {
         // Where pods are resized in place, the template does not have the size in force.
         let values = stored.new_pods.iter().flat_map(|new_pods| &new_pods.values);
         for value in values.filter(|value| Some(value.amount) != value.template) {
-            let key = Key::new(&value.container, value.field, value.resource);
-            known.extend(value.template.map(|amount| (key, amount)));
+            known.extend(value.template.map(|amount| (value.key(), amount)));
         }
         Self { published: stored.guard.clone(), known }
     }

@@ -15,10 +15,9 @@ pub(super) fn not_found(target: &TargetRef) -> Ready {
 }
 
 pub(super) fn missing_container(spec: &Spec, workload: &Workload) -> Option<Ready> {
-    let mut wanted = spec.policy.formulas.keys().map(|key| &key.container);
-    let names = || workload.containers.iter().map(|container| container.name.as_str());
-    let missing = wanted.find(|&wanted| names().all(|name| name != wanted))?;
-    let names = names().collect::<Vec<_>>().join(", ");
+    let names = Vec::from_iter(workload.containers.iter().map(|container| container.name.as_str()));
+    let missing = spec.policy.missing_containers(&names).into_iter().next()?;
+    let names = names.join(", ");
     let message = format!(
         "{} has no container {missing}, so nothing is resized; correct spec.containers (it has: {names})",
         spec.target

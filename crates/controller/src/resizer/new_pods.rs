@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use proportional_scaler_api::resizer::{NewPodValue, NewPods, Spec, Status, TargetRef};
+use proportional_scaler_api::resizer::{NewPodValue, NewPods, Status, TargetRef};
 use scaling_core::resize::{Key, Override, PerValue, Values, Workload};
 use tokio::time::Instant;
 
@@ -29,31 +29,30 @@ impl NewPodSize {
         self.published.iter_mut().flat_map(|it| &mut it.values).for_each(|it| it.active = false);
     }
 
-    pub(super) fn publish(&mut self, spec: &Spec, values: PerValue<Override>, now: Instant) {
-        let values = values.into_iter().map(|(key, Override { amount, template })| {
-            let active = spec.policy.manages(&key);
+    pub(super) fn publish(&mut self, target: &TargetRef, values: PerValue<Override>, now: Instant) {
+        let values = values.into_iter().map(|(key, Override { amount, template, is_managed })| {
             let Key { container, field, resource } = key;
-            NewPodValue { container, field, resource, amount, template, active }
+            NewPodValue { container, field, resource, amount, template, active: is_managed }
         });
         let values: Vec<_> = values.collect();
-        let amounts = |it: &NewPodValue| (key(it), it.amount, it.template);
+        let amounts = |it: &NewPodValue| (it.key(), it.amount, it.template);
         if self.values().map(amounts).ne(values.iter().map(amounts)) {
             self.in_force_at = Some(now + POLICY_LAG);
         }
-        let TargetRef { kind, name } = spec.target.clone();
+        let TargetRef { kind, name } = target.clone();
         self.published = Some(NewPods { kind, name, values }).filter(|it| !it.values.is_empty());
     }
 
     /// The amounts that new pods get from `stated`, although nothing that is at work asks for them.
     pub(super) fn left_over(&self, stated: &Workload) -> Values {
         let idle = self.values().filter(|it| !it.active && Some(it.amount) != it.template);
-        let standing = idle.filter(|it| stated.effective(&key(it)) == it.template);
-        standing.map(|it| (key(it), it.amount)).collect()
+        let standing = idle.filter(|it| stated.effective(&it.key()) == it.template);
+        standing.map(|it| (it.key(), it.amount)).collect()
     }
 
     /// A size that stands by must not cost a workload its pods once a LimitRange refuses it.
     pub(super) fn withdraw_if_refused(&mut self, in_force: &Workload) {
-        if self.values().any(|value| in_force.is_refused(&key(value))) {
+        if self.values().any(|value| in_force.is_refused(&value.key())) {
             self.published = None;
         }
     }
@@ -70,8 +69,4 @@ impl NewPodSize {
     fn values(&self) -> impl Iterator<Item = &NewPodValue> {
         self.published.iter().flat_map(|published| &published.values)
     }
-}
-
-fn key(value: &NewPodValue) -> Key {
-    Key::new(&value.container, value.field, value.resource)
 }

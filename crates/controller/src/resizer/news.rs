@@ -3,7 +3,7 @@
 use proportional_scaler_api::resizer::TargetRef;
 use scaling_core::resize::Write;
 
-use super::series::Counters;
+use super::{pod_queue::Plight, series::Counters};
 use crate::report::{Notice, ObjectId};
 
 #[derive(Clone, Debug)]
@@ -16,10 +16,12 @@ pub(crate) enum News {
     },
     Evicted {
         pod: Box<str>,
+        plight: Plight,
     },
     /// The text is the API server's.
     NotEvicted {
         pod: Box<str>,
+        plight: Plight,
         why: String,
     },
     /// The text says where, and what follows.
@@ -67,17 +69,15 @@ impl News {
                 let message = format!("pod {pod} had another size, and is resized to {values}");
                 Notice::normal("PodResized", message)
             }
-            Self::Evicted { pod } => {
+            Self::Evicted { pod, plight } => {
                 tracing::info!(%resizer, %target, pod, "evicted a pod");
-                let message = format!(
-                    "evicted pod {pod}, which was in an OOM crash loop below the size in force"
-                );
+                let message = format!("evicted pod {pod}, which was {}", describe(plight));
                 Notice::normal("PodEvicted", message)
             }
-            Self::NotEvicted { pod, why } => {
+            Self::NotEvicted { pod, plight, why } => {
                 let message = format!(
-                    "pod {pod} is in an OOM crash loop, and may stay in it until it is deleted, as \
-                     it cannot be evicted: {why}"
+                    "pod {pod} is {}, and may stay so until it is deleted, as it cannot be evicted: {why}",
+                    describe(plight)
                 );
                 tracing::warn!(%resizer, %target, reason = "EvictionFailed", "{message}");
                 Notice::warning("EvictionFailed", message)
@@ -88,5 +88,12 @@ impl News {
                 Notice::warning("OOMKilled", message)
             }
         }
+    }
+}
+
+fn describe(plight: Plight) -> &'static str {
+    match plight {
+        Plight::CrashLoop => "in an OOM crash loop below the size in force",
+        Plight::NoNode => "waiting for a node above the size in force",
     }
 }

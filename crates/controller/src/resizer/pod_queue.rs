@@ -40,14 +40,14 @@ pub(super) struct PodQueue {
     last_eviction: Option<Instant>,
     /// When the youngest pod at the first eviction was created. Any younger one is a replacement.
     evicts_up_to: Option<Timestamp>,
-    /// Whether the last eviction was refused, or led to a pod that was born too small.
+    /// Whether the last eviction was refused, or led to a pod that was born with the wrong size.
     evictions_fail: bool,
     writes: Writes<()>,
     refusal: Option<String>,
 }
 
 /// What the decision allows.
-pub(super) struct Leave {
+pub(super) struct Leave<'a> {
     /// Whether the size has yet to be tried on one pod.
     pub(super) is_one_first: bool,
     pub(super) is_in_place: bool,
@@ -60,6 +60,8 @@ pub(super) struct Leave {
     pub(super) may_lower: bool,
     /// Whether a replacement would be born with the size.
     pub(super) may_evict: bool,
+    /// A pod that finds no node, and that its workload will not replace.
+    pub(super) unplaced: Option<&'a str>,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +77,14 @@ pub(super) enum Act {
     /// Sets the spec back to these values, as the node has no room for more.
     Withdraw(Values, Room),
     /// With the time at which the workload's youngest pod was created.
-    Evict(Timestamp),
+    Evict(Plight, Timestamp),
+}
+
+/// Why a pod cannot run at the size that it has, although it could at the size in force.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Plight {
+    CrashLoop,
+    NoNode,
 }
 
 #[derive(Debug)]
@@ -153,7 +162,7 @@ impl PodQueue {
         self.refusal = None;
     }
 
-    /// Whether a pod in a crash loop can be replaced by one that has the size.
+    /// Whether a pod that cannot run can be replaced by one that has the size.
     pub(super) fn can_evict(&self) -> bool {
         !self.evictions_fail
     }
@@ -161,14 +170,14 @@ impl PodQueue {
     pub(super) fn next(
         &mut self,
         survey: &Survey,
-        leave: &Leave,
+        leave: &Leave<'_>,
         now: Instant,
         wake_at: &mut WakeAt,
     ) -> Option<PodRequest> {
-        let is_useless = self.is_eviction_useless(survey);
+        let is_useless = self.is_eviction_useless(survey, leave);
         self.evictions_fail |= is_useless;
         let eviction = (leave.may_evict && !leave.is_one_first && !is_useless)
-            .then(|| self.next_eviction(survey, now, wake_at));
+            .then(|| self.next_eviction(survey, leave, now, wake_at));
         if let Some(eviction) = eviction.flatten() {
             return Some(eviction);
         }
@@ -210,33 +219,33 @@ impl PodQueue {
         })
     }
 
-    /// Returns why an eviction has failed, unless the last one failed too.
+    /// Returns what an eviction was for and why it has failed, unless the last one failed too.
     pub(super) fn note(
         &mut self,
         PodRequest { uid, act, .. }: &PodRequest,
         reply: Result<(), PodFailure>,
         now: Instant,
-    ) -> Option<String> {
+    ) -> Option<(Plight, String)> {
         let has_succeeded = reply.is_ok();
         let pauses = match act {
             Act::Resize(_) => &mut self.resized,
             Act::Withdraw(..) => &mut self.withdrawn,
-            Act::Evict(_) => &mut self.evicted,
+            Act::Evict(..) => &mut self.evicted,
         };
         let length = pauses.get(uid).map_or(FIRST_PAUSE, |it| (2 * it.length).min(LONGEST_PAUSE));
         pauses.insert(uid.clone(), Pause { until: now + length, length, has_succeeded });
         match (act, reply) {
-            (Act::Evict(youngest), Ok(())) => {
+            (Act::Evict(_, youngest), Ok(())) => {
                 (self.last_eviction, self.evictions_fail) = (Some(now), false);
                 self.evicts_up_to.get_or_insert(*youngest);
             }
             (_, Err(PodFailure::Other(failed))) if has_changed(&failed) => {}
-            (Act::Evict(_), Err(PodFailure::Other(failed))) => {
+            (Act::Evict(plight, _), Err(PodFailure::Other(failed))) => {
                 let is_news = !mem::replace(&mut self.evictions_fail, true);
-                return is_news.then(|| failed.failure.to_string());
+                return is_news.then(|| (*plight, failed.failure.to_string()));
             }
             (Act::Withdraw(_, room), Ok(())) => self.rest(uid, Standing::Lacks(*room), now),
-            (Act::Withdraw(..) | Act::Evict(_), Err(_)) => {}
+            (Act::Withdraw(..) | Act::Evict(..), Err(_)) => {}
             (Act::Resize(_), Ok(())) => {
                 self.last_resize = now;
                 self.forget_failure();
@@ -261,18 +270,21 @@ impl PodQueue {
         self.unable.insert(uid.clone(), (standing, now + REST));
     }
 
-    /// Whether a replacement was born too small, as the next one would be.
-    fn is_eviction_useless(&self, survey: &Survey) -> bool {
-        self.evicts_up_to.is_some_and(|up_to| crashing(survey).any(|(_, it)| it.created > up_to))
+    /// Whether a replacement was born with the wrong size, as the next one would be.
+    fn is_eviction_useless(&self, survey: &Survey, leave: &Leave<'_>) -> bool {
+        let mut stuck = crashing(survey).chain(leave.too_large_to_place(survey));
+        self.evicts_up_to.is_some_and(|up_to| stuck.any(|(_, it)| it.created > up_to))
     }
 
     fn next_eviction(
         &self,
         survey: &Survey,
+        leave: &Leave<'_>,
         now: Instant,
         wake_at: &mut WakeAt,
     ) -> Option<PodRequest> {
-        crashing(survey).next()?;
+        let unplaced = leave.too_large_to_place(survey);
+        crashing(survey).next().or(unplaced)?;
         let members = survey.groups.iter().flat_map(|group| group.members.values());
         let youngest = members.map(|member| member.created).max()?;
         let is_changing = |it: &Group| {
@@ -281,12 +293,16 @@ impl PodQueue {
         let wait = if survey.count(is_changing) > 0 { PATIENCE } else { FIRST_PAUSE };
         let held_until = self.last_eviction.map(|at| at + wait).filter(|&at| at > now);
         wake_at.by(held_until);
-        first_due(crashing(survey), &self.evicted, Act::Evict(youngest), now, wake_at)
+        let act = |plight| Act::Evict(plight, youngest);
+        first_due(crashing(survey), &self.evicted, act(Plight::CrashLoop), now, wake_at)
+            .or_else(|| {
+                first_due(unplaced.into_iter(), &self.evicted, act(Plight::NoNode), now, wake_at)
+            })
             .filter(|_| held_until.is_none())
     }
 
     /// While the pods that try the size first have no answer, when one more may try.
-    fn awaits_answer(&self, survey: &Survey, leave: &Leave, now: Instant) -> Option<Instant> {
+    fn awaits_answer(&self, survey: &Survey, leave: &Leave<'_>, now: Instant) -> Option<Instant> {
         let mut ready =
             survey.groups.iter().filter(|it| it.pod.phase == Phase::Ready && leave.is_one_first);
         let was_sent = |it: &Member| self.resized.get(&it.uid).is_some_and(|it| it.has_succeeded);
@@ -299,7 +315,7 @@ impl PodQueue {
     }
 }
 
-impl Leave {
+impl Leave<'_> {
     /// A pod that has yet to start may need to be smaller to start at all, and a StatefulSet's rollout
     /// would wait for it for ever.
     fn allows(&self, resize: &Resize, phase: Phase) -> bool {
@@ -308,6 +324,15 @@ impl Leave {
             _ => self.is_rolling_out,
         };
         !is_held && (self.may_lower || !resize.lowers)
+    }
+
+    /// The unplaced pod, if it has more than the size in force and no resize will change that.
+    fn too_large_to_place<'s>(&self, survey: &'s Survey) -> Option<(&'s Box<str>, &'s Member)> {
+        let mut too_large = survey.groups.iter().filter(|group| match &group.standing {
+            Standing::Needs(resize) => resize.lowers && !self.is_in_place,
+            standing => *standing == Standing::Larger,
+        });
+        too_large.find_map(|group| group.members.get_key_value(self.unplaced?))
     }
 }
 

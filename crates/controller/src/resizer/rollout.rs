@@ -39,7 +39,7 @@ impl<'a> Rollout<'a> {
         states: Option<&'a PodStates>,
         help: Help,
     ) -> Self {
-        let is_ordered = kind == WorkloadKind::StatefulSet;
+        let needs_deleting = kind == WorkloadKind::StatefulSet && !help.evicts;
         let (live, stranded) = states.map_or((0, 0), |states| {
             (states.ready + states.changing + states.unschedulable, states.stranded)
         });
@@ -51,21 +51,19 @@ impl<'a> Rollout<'a> {
             (replicas, status.expected, live + stranded)
         };
         let rejection = states.and_then(|states| states.rejection.as_ref());
-        let rejection = rejection
-            .map(|(pod, message)| format!("{message}{}", advice(is_ordered && !help.resizes, pod)));
-        Self {
-            needs_deleting: is_ordered && !help.evicts,
-            status,
-            states,
-            wanted,
-            existing,
-            rejection,
-            expected,
-        }
+        let rejection = rejection.map(|(pod, message)| {
+            format!("{message}{}", advice(needs_deleting && !help.resizes, pod))
+        });
+        Self { needs_deleting, status, states, wanted, existing, rejection, expected }
     }
 
     pub(super) fn is_missing_pods(&self) -> bool {
         self.existing < self.wanted
+    }
+
+    /// A pod that the scheduler has no node for.
+    pub(super) fn unplaced(&self) -> Option<&str> {
+        self.states?.rejection.as_ref().map(|(pod, _)| &**pod)
     }
 
     /// Says so if a pod is unavailable as it keeps being OOM-killed.

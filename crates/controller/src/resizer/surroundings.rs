@@ -60,9 +60,7 @@ impl Surroundings for Watched {
         pods.take_if(|(followed, _)| followed != selector);
         let (_, feed) = pods.get_or_insert_with(|| {
             let (namespace, workload) = (self.namespace.clone(), spec.target.clone());
-            let keys = spec.policy.formulas.keys();
-            let mut containers: Vec<_> = keys.map(|key| key.container.clone()).collect();
-            containers.dedup();
+            let containers = spec.policy.containers();
             let owner = PodOwner { namespace, workload, selector: selector.into(), containers };
             (selector.into(), self.pod_watches.subscribe(&owner, &self.trigger))
         });

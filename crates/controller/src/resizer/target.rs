@@ -214,7 +214,11 @@ impl Target {
         }
         let news = reply.as_ref().ok().cloned().flatten();
         let refusal = self.pods.note(request, reply.map(drop), now);
-        news.or(refusal.map(|why| News::NotEvicted { pod: request.name.clone(), why }))
+        news.or(refusal.map(|(plight, why)| News::NotEvicted {
+            pod: request.name.clone(),
+            plight,
+            why,
+        }))
     }
 
     fn note_failed_write(&mut self, change: Change, failed: FailedRequest, now: Instant) {

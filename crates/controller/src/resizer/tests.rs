@@ -5,4 +5,5 @@ mod in_place;
 mod in_place_simulation;
 mod simulation;
 mod tables;
+mod unplaced;
 mod world;

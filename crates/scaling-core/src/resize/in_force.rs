@@ -6,7 +6,8 @@ use jiff::Timestamp;
 
 use super::{
     History, Key, OnOomKill, Override, PerValue, Pod, Policy, Values, Verdict, Workload,
-    history::Shortage, sizing::Stage,
+    history::Shortage,
+    sizing::{Sizing, Stage},
 };
 use crate::{ClusterSize, Quantity};
 
@@ -38,7 +39,8 @@ impl History {
             self.sizing.get_or_insert_default();
         }
         if let Some(sizing) = &mut self.sizing {
-            sizing.keep_to(|key| policy.names(&key.container));
+            let named = policy.containers();
+            sizing.keep_to(|key| named.contains(&key.container));
             // While the resizer was not at work, or the template has the size, any edit of it wins.
             if is_new || in_place.is_none() && sizing.stage == Stage::RolledOut {
                 sizing.follow(template, |_| false);
@@ -64,8 +66,9 @@ impl History {
     }
 
     /// Where a new pod is to differ from the template that was last [followed](Self::follow).
-    pub fn overrides(&self, template: &Workload) -> PerValue<Override> {
-        self.sizing.as_ref().map(|sizing| sizing.overrides(template)).unwrap_or_default()
+    pub fn overrides(&self, policy: &Policy, template: &Workload) -> PerValue<Override> {
+        let overrides = |sizing: &Sizing| sizing.overrides(template, |key| policy.manages(key));
+        self.sizing.as_ref().map(overrides).unwrap_or_default()
     }
 
     /// When the latest kill that was seen happened. `None` until the pods have first been watched.

@@ -16,11 +16,12 @@ impl Decision<'_> {
     /// need, so publish it first.
     pub fn overrides(&self, template: &Workload) -> PerValue<Override> {
         let rollout = self.write().filter(|it| it.restarts_pods() && self.history.sizing.is_some());
-        let Some(write) = rollout else { return self.history.overrides(template) };
+        let policy = self.recommendation().policy;
+        let Some(write) = rollout else { return self.history.overrides(policy, template) };
         let (mut history, mut template) = (self.history.clone(), template.clone());
         write.apply_to(&mut template.values);
         history.record(write, &template, self.now.steady);
-        history.overrides(&template)
+        history.overrides(policy, &template)
     }
 
     /// Whether a pod that is above the size in force may be brought down to it. It may have that size

@@ -126,9 +126,18 @@ impl Policy {
         self.formulas.contains_key(key) || self.pin.iter().any(|pin| pin.values.contains_key(key))
     }
 
-    /// Whether it has a formula for this container.
-    pub(super) fn names(&self, container: &str) -> bool {
-        self.formulas.keys().any(|key| key.container == container)
+    /// The names of the containers that have a formula, in order.
+    pub fn containers(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.formulas.keys().map(|key| key.container.clone()));
+        names.dedup();
+        names
+    }
+
+    /// Those of them that are not `present`.
+    pub fn missing_containers(&self, present: &[impl AsRef<str>]) -> Vec<String> {
+        let mut names = self.containers();
+        names.retain(|name| present.iter().all(|it| it.as_ref() != name));
+        names
     }
 
     /// What to call a value: `memory` for a request, or `memory limit`, after the container's name

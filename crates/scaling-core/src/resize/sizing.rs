@@ -65,6 +65,8 @@ pub struct Override {
     /// What it would get from the template. If the two are equal, this only raises a pod of an older
     /// template.
     pub template: Option<Quantity>,
+    /// Whether a formula or a pin sets it, or sets the limit that it follows.
+    pub is_managed: bool,
 }
 
 impl Sizing {
@@ -167,18 +169,28 @@ impl Sizing {
         as_in_a_pod(&self.size, template)
     }
 
-    pub(super) fn overrides(&self, template: &Workload) -> PerValue<Override> {
+    pub(super) fn overrides(
+        &self,
+        template: &Workload,
+        is_managed: impl Fn(&Key) -> bool,
+    ) -> PerValue<Override> {
+        let for_a_pod = |size: &Values| {
+            let amounts = as_in_a_pod(size, template).into_iter().map(|(key, amount)| {
+                let follows_limit = !size.contains_key(&key);
+                let is_managed =
+                    is_managed(&key) || follows_limit && is_managed(&key.counterpart());
+                let template = template.effective(&key);
+                (key, Override { amount, template, is_managed })
+            });
+            PerValue::from_iter(amounts)
+        };
         // The pods of a rollout get the template's size, and those of an old ReplicaSet no less than
         // they had.
         let earlier = self.earlier.iter().filter(|_| self.stage == Stage::RolledOut);
-        let floors = earlier.flat_map(|earlier| as_in_a_pod(earlier, template));
-        let floors = floors.map(|(key, amount)| (key, Override { amount, template: Some(amount) }));
+        let floors = earlier.flat_map(for_a_pod);
+        let floors = floors.map(|(key, it)| (key, Override { template: Some(it.amount), ..it }));
 
-        let amounts = as_in_a_pod(&self.for_new_pods(template), template).into_iter();
-        let amounts = amounts.map(|(key, amount)| {
-            let template = template.effective(&key);
-            (key, Override { amount, template })
-        });
+        let amounts = for_a_pod(&self.for_new_pods(template)).into_iter();
         floors.chain(amounts.filter(|(_, it)| Some(it.amount) != it.template)).collect()
     }
 

@@ -36,7 +36,7 @@ pub(super) async fn send(
             let patch = Patch::Strategic(json!({ "metadata": { "uid": **uid }, "spec": spec }));
             pods.patch_subresource("resize", name, &patch_params(), &patch)
         }
-        Act::Evict(_) => {
+        Act::Evict(..) => {
             let eviction = json!({
                 "apiVersion": "policy/v1",
                 "kind": "Eviction",

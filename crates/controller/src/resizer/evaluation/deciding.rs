@@ -96,7 +96,7 @@ impl Evaluation<'_> {
             let is_stuck = observation.pods.is_some_and(|pods| pods.obstacle.is_some());
             self.target.floors.publish(&decision, stated, is_stuck);
         }
-        self.new_pods.publish(spec, decision.overrides(stated), now);
+        self.new_pods.publish(&spec.target, decision.overrides(stated), now);
         self.remark_on_new_pods(stated);
         let is_early =
             count == Count::Pending || may_pass && unseen.is_some_and(Stale::is_first_list);
@@ -220,6 +220,7 @@ impl Evaluation<'_> {
             is_out_of_room: decision.is_out_of_room(),
             may_lower: decision.may_lower_pods(),
             may_evict: (scene.is_in_place || is_stuck) && is_late.is_none(),
+            unplaced: scene.rollout.and_then(Rollout::unplaced).filter(|_| is_stuck),
         };
         let pod = self.target.pods.next(survey, &leave, self.now.instant, self.wake_at)?;
         let (patch, news) = match &pod.act {
@@ -229,7 +230,9 @@ impl Evaluation<'_> {
                 (scene.template.patch_of_a_pod(&resize.values, &[]), news)
             }
             Act::Withdraw(values, _) => (scene.template.patch_of_a_pod(values, &[]), None),
-            Act::Evict(_) => (Default::default(), Some(News::Evicted { pod: pod.name.clone() })),
+            &Act::Evict(plight, _) => {
+                (Default::default(), Some(News::Evicted { pod: pod.name.clone(), plight }))
+            }
         };
         Some(Request::Pod { pod, patch, news })
     }

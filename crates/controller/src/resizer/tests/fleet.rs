@@ -112,8 +112,8 @@ impl Fleet {
             return refuse(404);
         };
         match &request.act {
-            Act::Evict(_) if self.refuses_evictions => return refuse(429),
-            Act::Evict(_) => {
+            Act::Evict(..) if self.refuses_evictions => return refuse(429),
+            Act::Evict(..) => {
                 let was_crashing = self.pods.remove(index).cgroup < self.usage;
                 self.log.push(Done::Evicted { was_crashing });
             }

@@ -118,6 +118,18 @@ fn a_raise_of_the_template_becomes_the_size_in_force_and_a_cut_does_not() {
 }
 
 #[test]
+fn an_absent_request_is_managed_with_the_limit_that_it_follows() {
+    let memory = json!({ "base": "35Mi", "step": "4Mi", "nodesPerStep": 1 });
+    let containers = json!([{ "name": "server", "limits": { "memory": memory } }]);
+    let mut world = World::in_place(&json!({ "containers": containers }));
+    world.change(&json!({ "resources": { "requests": null } }));
+    let status = json!(*world.wait(5).grow().status);
+    let value = |field| json!({ "container": "server", "field": field, "resource": "memory", "amount": "1035Mi", "template": "535Mi", "active": true });
+    assert_eq!(status["newPods"]["values"], json!([value("requests"), value("limits")]));
+    assert!(!status["explanation"].to_string().contains("still get"), "{status}");
+}
+
+#[test]
 fn while_it_is_suspended_new_pods_keep_its_size_until_the_template_changes() {
     let mut world = start(json!({}));
     world.grow().after(0, |world| world.edit(&json!({ "suspend": true })));

@@ -131,7 +131,7 @@ fn while_a_daemon_sets_node_may_lack_room_new_pods_get_a_higher_limit_but_the_ol
         history = decision.into_history();
         write.inspect(|write| history.record(write, &template, instant(second)));
         let for_new_pods =
-            history.overrides(&template).into_iter().map(|(key, it)| (key, it.amount));
+            history.overrides(&policy, &template).into_iter().map(|(key, it)| (key, it.amount));
         assert_eq!(policy.list(&for_new_pods.collect()), expected, "at {second} s");
     }
 }
