@@ -7,10 +7,6 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use testbed::Process;
 
-pub(super) fn resident_mebibytes(process: &Process) -> Result<f64> {
-    mebibytes(process, "VmRSS:")
-}
-
 /// Without the program's own file, whose pages come and go as the kernel pleases.
 pub(super) fn anonymous_mebibytes(process: &Process) -> Result<f64> {
     mebibytes(process, "RssAnon:")

@@ -21,7 +21,7 @@ use testbed::Cluster;
 use figures::Figures;
 use fleet::Fleet;
 use isolation::Isolation;
-use measures::{churn, growth, load, nodes_file, pods, policies, resize, tenants, unrelated};
+use measures::{churn, growth, load, nodes_file, policies, resize, tenants};
 use options::Measure;
 pub(crate) use options::Options;
 use ours::Ours;
@@ -68,9 +68,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         (Measure::NodesFile, &nodes_file::measure),
         (Measure::Churn, &churn::measure),
         (Measure::Tenants, &tenants::measure),
-        (Measure::Unrelated, &unrelated::measure),
         (Measure::Resize, &resize::measure),
-        (Measure::Pods, &pods::measure),
         (Measure::Policies, &policies::measure),
     ];
     let mut wanted = measures.iter().filter(|(measure, _)| options.wants(*measure));

@@ -18,11 +18,11 @@ pub(crate) struct Options {
     #[arg(long, value_name = "PATH")]
     pub(super) peer: Option<PathBuf>,
 
-    /// The nodes at full size. A burst adds a tenth as many, a DaemonSet has as many pods, and 30 times as many are counted
+    /// The nodes at full size. A burst adds a tenth as many, and a DaemonSet has as many pods
     #[arg(long, default_value_t = 5000, value_parser = between(100, 50_000))]
     pub(super) nodes: usize,
 
-    /// The scalers at full size. There are a tenth as many resizers, and ten times as many unrelated Deployments
+    /// The scalers at full size. There are a tenth as many resizers
     #[arg(long, default_value_t = 1000, value_parser = between(20, 10_000))]
     pub(super) scalers: usize,
 
@@ -63,10 +63,6 @@ pub(super) enum Measure {
     Policies,
     /// `plan --nodes-file`
     NodesFile,
-    /// Memory for Deployments that no scaler targets
-    Unrelated,
-    /// Memory and CPU for counting pods
-    Pods,
 }
 
 impl Options {
@@ -82,19 +78,6 @@ impl Options {
     pub(super) fn period(&self) -> Duration {
         let without_peer = Duration::from_millis(50) * self.samples as u32;
         self.peer.as_ref().map_or(without_peer, |_| peer::POLL_PERIOD)
-    }
-
-    pub(super) fn burst(&self) -> usize {
-        self.nodes / 10
-    }
-
-    /// Kubernetes allows 150,000 on 5,000 nodes.
-    pub(super) fn pods(&self) -> usize {
-        self.nodes * 30
-    }
-
-    pub(super) fn unrelated(&self) -> usize {
-        self.scalers * 10
     }
 }
 

@@ -9,13 +9,11 @@ mod heartbeats;
 mod latency;
 pub(super) mod load;
 pub(super) mod nodes_file;
-pub(super) mod pods;
 pub(super) mod policies;
 mod relist;
 pub(super) mod resize;
 mod start;
 pub(super) mod tenants;
-pub(super) mod unrelated;
 
 use std::thread::sleep;
 use std::time::Instant;

@@ -13,12 +13,19 @@ use crate::bench::{Bench, fleet, progress};
 const SCRAPE_PAUSE: Duration = Duration::from_millis(200);
 
 pub(super) fn force(bench: &mut Bench<'_>, ours: &Ours, peer: Option<&Process>) {
-    let (size, processes) = (bench.fleet.node_count(), [&***ours].into_iter().chain(peer));
-    let mut log = while_paused(bench, &processes.collect::<Vec<_>>(), |bench| {
-        // With one more node, only the new list gives the right counts.
-        bench.fleet.join(1);
-        bench.cluster.audit_tail()
-    });
+    progress("restarting the API server, to force a relist");
+    let (size, programs) = (bench.fleet.node_count(), [&***ours].into_iter().chain(peer));
+    // Paused, they build up no back-off, which would be most of the wait.
+    programs.clone().for_each(|process| process.signal(Signal::STOP));
+    // A watch that has seen the very last write could resume.
+    let touch = json!({"metadata": {"annotations": {"touched": jiff::Timestamp::now()}}});
+    bench.cluster.patch(&format!("/api/v1/namespaces/{}", fleet::NAMESPACE), &touch);
+    bench.cluster.stop_api_server();
+    bench.cluster.start_api_server();
+    // With one more node, only the new list gives the right counts.
+    bench.fleet.join(1);
+    let mut log = bench.cluster.audit_tail();
+    programs.for_each(|process| process.signal(Signal::CONT));
 
     let mut watches = vec![(OURS, "nodes"), (OURS, "deployments"), (OURS, "proportionalscalers")];
     watches.extend(peer.map(|_| (PEER, "nodes")));
@@ -33,25 +40,6 @@ pub(super) fn force(bench: &mut Bench<'_>, ours: &Ours, peer: Option<&Process>) 
     ours.await_counts(&bench.fleet);
     bench.fleet.shrink_to(size);
     ours.await_counts(&bench.fleet);
-}
-
-/// Restarts the API server and makes a `change`, which the programs can learn of only by listing.
-pub(super) fn while_paused<T>(
-    bench: &mut Bench<'_>,
-    programs: &[&Process],
-    change: impl FnOnce(&mut Bench<'_>) -> T,
-) -> T {
-    progress("restarting the API server, to force a relist");
-    // Paused, they build up no back-off, which would be most of the wait.
-    programs.iter().for_each(|process| process.signal(Signal::STOP));
-    // A watch that has seen the very last write could resume.
-    let touch = json!({"metadata": {"annotations": {"touched": jiff::Timestamp::now()}}});
-    bench.cluster.patch(&format!("/api/v1/namespaces/{}", fleet::NAMESPACE), &touch);
-    bench.cluster.stop_api_server();
-    bench.cluster.start_api_server();
-    let result = change(bench);
-    programs.iter().for_each(|process| process.signal(Signal::CONT));
-    result
 }
 
 /// The watch that follows a list shows that its last page has been read.
