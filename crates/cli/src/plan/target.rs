@@ -174,8 +174,7 @@ impl<'a> Targets<'a> {
         autoscaler: &'a Autoscaler,
         target: &resizer::TargetRef,
     ) -> Option<(History, Option<Policy>)> {
-        let all = self.list(self.namespace_of(autoscaler), &resizer::api_resource());
-        let stored = all.iter().find(|it| name_of(it) == autoscaler.name)?;
+        let stored = self.namesake(autoscaler)?;
         let mut history = resizer::Status::read(&stored["status"]).history?.recall(target)?;
         history.note_edit();
         Some((history, resizer::Spec::parse(stored["spec"].clone()).ok().map(|spec| spec.policy)))
@@ -183,14 +182,18 @@ impl<'a> Targets<'a> {
 
     /// A pin that was set by hand outlives an apply, and so is no difference.
     fn is_at_work(&mut self, autoscaler: &'a Autoscaler) -> bool {
-        let Autoscaler { name, spec, .. } = autoscaler;
-        let all = self.list(self.namespace_of(autoscaler), &spec.api_resource());
-        let Some(stored) = all.iter().find(|it| name_of(it) == name) else { return false };
-        let mut stored = stored["spec"].clone();
+        let Some(stored) = self.namesake(autoscaler) else { return false };
+        let (spec, mut stored) = (&autoscaler.spec, stored["spec"].clone());
         if let Some(fields) = stored.as_object_mut().filter(|_| spec.pin_end().is_none()) {
             fields.remove("pin");
         }
         !spec.is_suspended() && spec.parse_sibling(stored).as_ref() == Some(spec)
+    }
+
+    /// The cluster's object that this one would replace.
+    fn namesake(&mut self, autoscaler: &'a Autoscaler) -> Option<&Value> {
+        let all = self.list(self.namespace_of(autoscaler), &autoscaler.spec.api_resource());
+        all.iter().find(|it| name_of(it) == autoscaler.name)
     }
 
     fn why_not_in_place(&mut self, template: &Workload) -> Option<&'static str> {

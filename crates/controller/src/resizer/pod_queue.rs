@@ -192,13 +192,7 @@ impl PodQueue {
             survey.groups.iter().filter(|it| matches!(it.standing, Standing::Lacks(_)));
         let withdrawal = lacking.find_map(|group| {
             let (values, room) = group.pod.withdrawal().filter(|_| leave.is_out_of_room)?;
-            first_due(
-                group.members.iter(),
-                &self.withdrawn,
-                Act::Withdraw(values, room),
-                now,
-                wake_at,
-            )
+            first_due(group.named(), &self.withdrawn, Act::Withdraw(values, room), now, wake_at)
         });
         if withdrawal.is_some() {
             return withdrawal;
@@ -214,7 +208,7 @@ impl PodQueue {
                 let was_refused = self.evicted.get(&member.uid).is_some_and(|it| !it.has_succeeded);
                 !matches!(group.standing, Standing::Crashing(_)) || is_useless || was_refused
             };
-            let members = group.members.iter().filter(|(_, member)| stays(member));
+            let members = group.named().filter(|(_, member)| stays(member));
             first_due(members, &self.resized, Act::Resize(resize.clone()), now, wake_at)
         })
     }
@@ -327,22 +321,23 @@ impl Leave<'_> {
     }
 
     /// The unplaced pod, if it has more than the size in force and no resize will change that.
-    fn too_large_to_place<'s>(&self, survey: &'s Survey) -> Option<(&'s Box<str>, &'s Member)> {
+    fn too_large_to_place<'s>(&'s self, survey: &'s Survey) -> Option<(&'s str, &'s Member)> {
         let mut too_large = survey.groups.iter().filter(|group| match &group.standing {
             Standing::Needs(resize) => resize.lowers && !self.is_in_place,
             standing => *standing == Standing::Larger,
         });
-        too_large.find_map(|group| group.members.get_key_value(self.unplaced?))
+        let name = self.unplaced?;
+        too_large.find_map(|group| group.members.get(name)).map(|member| (name, member))
     }
 }
 
-fn crashing(survey: &Survey) -> impl Iterator<Item = (&Box<str>, &Member)> {
+fn crashing(survey: &Survey) -> impl Iterator<Item = (&str, &Member)> {
     let groups = survey.groups.iter().filter(|it| matches!(it.standing, Standing::Crashing(_)));
-    groups.flat_map(|group| group.members.iter())
+    groups.flat_map(Group::named)
 }
 
 fn first_due<'a>(
-    mut members: impl Iterator<Item = (&'a Box<str>, &'a Member)>,
+    mut members: impl Iterator<Item = (&'a str, &'a Member)>,
     pauses: &HashMap<Arc<str>, Pause>,
     act: Act,
     now: Instant,
@@ -353,7 +348,7 @@ fn first_due<'a>(
         wake_at.by(until);
         until.is_none()
     })?;
-    Some(PodRequest { name: name.clone(), uid: member.uid.clone(), act })
+    Some(PodRequest { name: name.into(), uid: member.uid.clone(), act })
 }
 
 /// Whether the pod is gone, or was changed or created again since we saw it.

@@ -10,7 +10,7 @@ use scaling_core::resize::{Phase, Pod, Progress, Resize, Standing, Values};
 use tokio::time::Instant;
 
 use crate::{
-    observe::{Members, PodStates},
+    observe::{Member, Members, PodStates},
     report::figure,
 };
 
@@ -26,6 +26,10 @@ pub(super) struct Group {
 }
 
 impl Group {
+    pub(super) fn named(&self) -> impl Iterator<Item = (&str, &Member)> {
+        self.members.iter().map(|(name, member)| (&**name, member))
+    }
+
     /// What there is to resize in these pods, if anything.
     pub(super) fn resize(&self) -> Option<&Resize> {
         match &self.standing {
