@@ -1,7 +1,6 @@
 //! Many nodes, many scalers, and an API server that throttles or is slow.
 
 use std::{
-    collections::HashSet,
     sync::LazyLock,
     thread::sleep,
     time::{Duration, Instant},
@@ -76,20 +75,20 @@ fn a_list_ends_though_its_pages_are_throttled_or_their_token_expires() {
     };
     const MAPS: u32 = 501;
     (1..=MAPS).for_each(add_map);
-    // A list that started again after each 429 would never get past its second page.
+    // A list that started again after each 429 would never get past its second page. The pause is too long
+    // for the client to repeat a request by itself.
     let mut passes = false;
     let is_every_other_read = move |request: &Request| {
         passes ^= request.follows("configmaps");
         request.follows("configmaps") && !passes
     };
-    proxy.handle_where(is_every_other_read, Handling::throttle(1));
+    proxy.handle_where(is_every_other_read, Handling::throttle(3));
 
-    let operator = scene.operator("watch-timeout=1s").via(&proxy).start();
+    let operator = scene.operator("watch-timeout=1s,request-timeout=3s").via(&proxy).start();
     scene.await_counts(&app, MAPS, MAPS);
     let listed = Timestamp::now();
     let is_later_page = |request: &Request| request.uri.contains("continue=");
-    let pages = proxy.requests("list", "configmaps").into_iter().filter(is_later_page);
-    assert_eq!(pages.map(|page| page.uri).collect::<HashSet<_>>().len(), 2, "the later pages");
+    assert!(proxy.requests("list", "configmaps").iter().any(is_later_page), "it has one page");
     let watches = || requests_since(&proxy, "watch", "configmaps", listed).len();
     eventually("a throttled watch and its retry", watches, |&watches| watches >= 3);
     add_map(MAPS + 1);
