@@ -101,6 +101,30 @@ pub(crate) fn use_every_rule(release: &Release<'_>) {
         resizers::cut_memory(cluster, &target);
         resizers::await_memory(cluster, &target, "60Mi");
     }
+    have_a_stuck_pod_evicted(cluster, &resized(Kind::StatefulSet));
+}
+
+/// No controller runs, so this writes what the StatefulSet's and the scheduler would.
+fn have_a_stuck_pod_evicted(cluster: &Cluster, set: &Workload) {
+    let object = cluster.get(&set.path());
+    let status = json!({"observedGeneration": object["metadata"]["generation"], "replicas": 1});
+    cluster.patch(&format!("{}/status", set.path()), &json!({"status": status}));
+
+    let namespace = format!("/api/v1/namespaces/{}", set.namespace);
+    let account = json!({"metadata": {"name": "default"}});
+    cluster.create(&format!("{namespace}/serviceaccounts"), &account);
+    let mut pod = object["spec"]["template"].clone();
+    pod["metadata"]["name"] = "stuck".into();
+    pod["metadata"]["ownerReferences"] = json!([{
+        "apiVersion": "apps/v1", "kind": "StatefulSet", "name": set.name, "uid": object["metadata"]["uid"], "controller": true,
+    }]);
+    pod["spec"]["containers"][0]["resources"]["requests"]["memory"] = "1Ti".into();
+    cluster.create(&format!("{namespace}/pods"), &pod);
+
+    let path = format!("{namespace}/pods/stuck");
+    let no_node = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
+    cluster.patch(&format!("{path}/status"), &json!({"status": {"conditions": [no_node]}}));
+    eventually_eq("the answer for the stuck pod", || cluster.try_get(&path).unwrap().code, 404);
 }
 
 /// For a release with the opt-ins.
