@@ -8,8 +8,9 @@
 scalers: {}
 
 # ProportionalResizers to create, in the same form. The operator is allowed to patch their targets,
-# and to list the pods and LimitRanges of those namespaces. With `updateMode: InPlaceOrRollout`, it
-# may also resize and evict those pods. For a StatefulSet, it may evict them in either mode.
+# and to list the pods, LimitRanges and ResourceQuotas of those namespaces. With
+# `updateMode: InPlaceOrRollout`, it may also resize and evict those pods. For a StatefulSet, it may
+# evict them in either mode.
 #   metrics-server:
 #     namespace: kube-system
 #     spec:

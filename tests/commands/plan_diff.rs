@@ -27,6 +27,7 @@ fn live_shows_each_change_and_strict_refuses_the_bad_ones() {
     ci_refuses_four_bad_changes(&cluster);
     shows_where_the_target_comes_to_rest(&cluster);
     counts_the_pods_that_restart(&cluster);
+    warns_of_a_quota_that_holds_the_rollout(&cluster);
     reads_the_count_of_a_custom_kind(&cluster);
     accepts_a_target_that_is_applied_with_it(&cluster);
     goes_on_without_the_right_to_read_targets(&cluster);
@@ -95,6 +96,18 @@ fn ci_refuses_four_bad_changes(cluster: &Cluster) {
         assert_contains(&planned.stdout, "default/plan");
     }
     assert_contains(&plan(cluster, &[], &[misspelt]).stdout, "(Deployment/dns): no change\n");
+}
+
+fn warns_of_a_quota_that_holds_the_rollout(cluster: &Cluster) {
+    let (quotas, hard) = ("/api/v1/namespaces/default/resourcequotas", json!({"pods": "12"}));
+    cluster.create(quotas, &json!({"metadata": {"name": "team"}, "spec": {"hard": hard}}));
+    let status = json!({"status": {"hard": hard, "used": {"pods": "13"}}});
+    cluster.patch(&format!("{quotas}/team/status"), &status);
+    let planned = plan(cluster, &[], &[resizer("dns", "12Mi")]);
+    assert_eq!(planned.status, Some(3));
+    assert_contains(&planned.stderr, "over the pods of ResourceQuota team");
+    assert_contains(&planned.stdout, "(Deployment/dns): memory 200Mi, no change\n");
+    cluster.delete(&format!("{quotas}/team"));
 }
 
 fn shows_where_the_target_comes_to_rest(cluster: &Cluster) {

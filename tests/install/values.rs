@@ -170,7 +170,8 @@ fn one_name_serves_many_namespaces() {
     let named = [("a", "small"), ("b", "small"), ("c", "large")]
         .map(|(at, name)| [json!([at, null]), json!([at, [name]])]);
     assert_eq!(granted(&rendered, "resizing", "resourceNames"), named.as_flattened());
-    let read = [json!(["a", ["limitranges", "pods"]]), json!(["a", ["deployments"]])];
+    let read =
+        [json!(["a", ["limitranges", "pods", "resourcequotas"]]), json!(["a", ["deployments"]])];
     assert_eq!(granted(&rendered, "resizing", "resources")[..2], read);
 }
 

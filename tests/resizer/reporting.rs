@@ -145,10 +145,11 @@ fn an_operator_that_sees_no_pods_or_limit_ranges_goes_on_and_says_so(cluster: &C
     let resizer = Resizer::create(cluster, &blind, 1, "{}");
     resizer.await_memory("120Mi");
     resizer.await_explanation("LimitRanges cannot be seen");
+    resizer.await_explanation("ResourceQuotas cannot be seen");
     resizer.await_explanation("Pods cannot be seen");
     resizer.await_condition("Ready", "Reconciled", "");
 
-    cluster.grant(&[may("", "pods", read), may("", "limitranges", read)].concat());
+    cluster.grant(&["pods", "limitranges", "resourcequotas"].map(|it| may("", it, read)).concat());
     let plain = "memory: 100Mi + 1 node x 10Mi = 110Mi needed; 120Mi with 100% headroom";
     resizer.await_status(json!({"explanation": plain}));
 }

@@ -104,7 +104,7 @@ subjects:
 {{- define "proportional-scaler.resizingRules" -}}
 # To write only sizes that can run, and to see a rollout stall or an OOM kill. RBAC cannot limit these to one workload's.
 - apiGroups: [""]
-  resources: [limitranges, pods]
+  resources: [limitranges, pods, resourcequotas]
   verbs: [list, watch]
 {{- $inPlace := false }}
 {{- $hasStatefulSet := false }}

@@ -18,6 +18,7 @@ mod history;
 mod limit_range;
 mod parse;
 mod pod;
+mod quota;
 pub mod spec;
 mod status;
 mod target;
@@ -31,6 +32,7 @@ pub use self::{
     limit_range::LimitRangeObject,
     parse::Spec,
     pod::{PodSpec, Resources},
+    quota::QuotaObject,
     status::{Guard, GuardedValue, NewPodValue, NewPods, PodCounts, Status},
     target::{TargetRef, WorkloadKind},
     workload::{Manager, WorkloadObject},

@@ -42,7 +42,7 @@ use tokio::{
 
 use crate::{
     cluster::{Elector, Leadership, Slots, Watcher},
-    observe::{LimitRanges, PodWatches, Sizes, Workloads},
+    observe::{PodRules, PodWatches, Sizes, Workloads},
     reconcile::Operator,
     report::Outbox,
     resizer::Resizer,
@@ -88,7 +88,7 @@ async fn operate(config: Config, shutdown: BoxFuture<'_, ()>) -> Result<(), Erro
     let sizes = Sizes::start(&watcher, &spawner, probes.require("nodes are not listed yet"));
     let operator = Arc::new(Operator {
         pods: PodWatches::new(&watcher, spawner.clone(), sizes.clone()),
-        limit_ranges: LimitRanges::new(&watcher, spawner.clone()),
+        pod_rules: PodRules::new(&watcher, spawner.clone()),
         sizes,
         workloads: Workloads::new(&watcher, spawner.clone()),
         outbox: Arc::new(Outbox::new(client.clone(), timings, slots.clone(), spawner.clone())),

@@ -7,10 +7,10 @@ mod counted;
 mod followers;
 mod inputs;
 mod inspect;
-mod limit_ranges;
 mod node_message;
 mod nodes;
 mod places;
+mod pod_rules;
 mod pods;
 mod record;
 mod shared;
@@ -22,8 +22,8 @@ mod workloads;
 pub use self::inspect::Inspected;
 pub(crate) use self::{
     followers::Gauge,
-    limit_ranges::{KnownRanges, LimitRangeFeed, LimitRanges},
     places::Claimant,
+    pod_rules::{KnownRules, PodRules, Rule, RuleFeed},
     pods::{Member, Members, PodFeed, PodKill, PodOwner, PodStates, PodWatches},
     record::{Count, Dormancy, ObjectKey, OwnedFields, Owner, Pods, Record},
     sizes::{Size, SizeFeed, Sizes},

@@ -14,6 +14,8 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::Deployment),
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
     a_refused_surge_pod_costs_no_pod_and_is_no_stall,
+    no_pod_stops_under_a_quota_that_is_exceeded,
+    no_pod_stops_under_a_quota_that_requires_what_it_lacks,
     |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::DaemonSet),
     |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::StatefulSet),
     a_pool_upgrade_restarts_no_pod,
@@ -50,6 +52,38 @@ fn a_refused_surge_pod_costs_no_pod_and_is_no_stall(cluster: &Cluster) {
     resizer.await_condition("Ready", "PodsUnavailable", "exceeded quota: team");
     throughout_eq(4 * A_WHILE, "the memory", || resizer.memory(), "120Mi");
     await_pods_with(cluster, &workload, PODS, "100Mi");
+}
+
+fn no_pod_stops_under_a_quota_that_is_exceeded(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::StatefulSet, "over"), requesting("50Mi"));
+    set_quota(cluster, &workload, "60Mi");
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    resizer.await_condition("Ready", "ResizeBlocked", "requests.memory of ResourceQuota team");
+    assert_eq!(cluster.revisions(&workload), 1);
+
+    set_quota(cluster, &workload, "1Gi");
+    await_pods_with(cluster, &workload, PODS, "120Mi");
+    resizer.await_condition("Ready", "Reconciled", "");
+}
+
+fn no_pod_stops_under_a_quota_that_requires_what_it_lacks(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::DaemonSet, "lacking"), |spec| {
+        requesting("50Mi")(spec);
+        spec["template"]["spec"]["priorityClassName"] = "system-node-critical".into();
+    });
+    let quota = yaml(
+        "{metadata: {name: critical}, spec: {hard: {limits.cpu: 8}, scopeSelector: {matchExpressions: [
+            {scopeName: PriorityClass, operator: In, values: [system-node-critical]}]}}}",
+    );
+    cluster.create("/api/v1/namespaces/lacking/resourcequotas", &quota);
+    let path = "/api/v1/namespaces/lacking/resourcequotas/critical";
+    eventually_eq("the quota", || cluster.get(path)["status"]["used"]["limits.cpu"].take(), "0");
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    resizer.await_condition("Ready", "ResizeBlocked", "limits.cpu, which container main lacks");
+    assert_eq!(cluster.revisions(&workload), 1);
+
+    kubectl(cluster, &workload, "set resources WORKLOAD --limits=cpu=1");
+    await_pods_with(cluster, &workload, PODS, "120Mi");
 }
 
 /// Its pods may run only on nodes that are far from the largest.

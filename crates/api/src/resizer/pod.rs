@@ -18,6 +18,7 @@ pub struct PodSpec {
     containers: Containers,
     init_containers: Containers,
     resources: Resources,
+    priority_class_name: Option<String>,
     node_name: Option<Box<str>>,
 }
 
@@ -80,7 +81,8 @@ impl PodSpec {
         });
         let Resources { requests, limits } = &self.resources;
         let pod_resources = PodResources { requests: requests.parse(), limits: limits.parse() };
-        let mut workload = Workload { pod_resources, ..Workload::default() };
+        let priority_class = self.priority_class_name.clone().filter(|name| !name.is_empty());
+        let mut workload = Workload { pod_resources, priority_class, ..Workload::default() };
         for (container, role) in apps.chain(inits) {
             workload.values.extend(container.resources.values(&container.name));
             workload.read_at_start.extend(container.reads_at_start());

@@ -113,7 +113,7 @@ impl WorkloadObject {
         &self.spec.selector
     }
 
-    /// What a decision needs, apart from the namespace's LimitRanges.
+    /// What a decision needs, apart from the namespace's LimitRanges and quotas.
     pub fn workload(&self, kind: WorkloadKind) -> Workload {
         let (uid, strategy) = (self.metadata.uid.clone(), self.spec.strategy(kind));
         Workload { uid, strategy, ..self.spec.template.spec.workload() }

@@ -1,7 +1,9 @@
-//! Reading workloads and LimitRanges, as the API server gives them.
+//! Reading workloads, LimitRanges and quotas, as the API server gives them.
 
-use proportional_scaler_api::resizer::{LimitRangeObject, WorkloadKind, WorkloadObject};
-use scaling_core::resize::{Field, Holdback, Key, LimitRange, Resource, Role, Workload};
+use proportional_scaler_api::resizer::{
+    LimitRangeObject, QuotaObject, WorkloadKind, WorkloadObject,
+};
+use scaling_core::resize::{Field, Holdback, Key, LimitRange, Quota, Resource, Role, Workload};
 
 fn workload(kind: WorkloadKind, spec: &str) -> Workload {
     serde_saphyr::from_str::<WorkloadObject>(&format!("spec: {spec}")).unwrap().workload(kind)
@@ -83,4 +85,23 @@ fn a_template_gives_its_containers_and_the_values_that_a_pod_gets() {
         |name, field| workload.effective(&Key::new(name, field, Resource::Memory)).unwrap();
     let found = [("app", Field::Requests), ("mesh", Field::Requests), ("mesh", Field::Limits)];
     assert_eq!(found.map(|(name, field)| memory(name, field).to_string()), ["2Gi", "64Mi", "1Gi"]);
+}
+
+#[test]
+fn a_quota_gives_its_scopes_and_what_it_enforces_on_pods() {
+    let quota = "{
+        spec: {
+            hard: {limits.cpu: '1'},
+            scopes: [NotTerminating],
+            scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [a, b]}]}},
+        status: {
+            hard: {count/pods: 1k, cpu: '2', limits.memory: 1Gi, requests.memory: 1Gi, requests.storage: 1Ti, services: '1'},
+            used: {count/pods: '7', cpu: 500m, limits.memory: 2Gi, requests.storage: 2Ti, services: '2'}}}";
+    let quota = Quota::from(serde_saphyr::from_str::<QuotaObject>(quota).unwrap());
+    assert_eq!(quota.scopes.to_string(), "NotTerminating,PriorityClass notin (a,b)");
+    let lines = quota.allowances.iter().map(|it| format!("{} {}/{}", it.measure, it.used, it.hard));
+    assert_eq!(
+        Vec::from_iter(lines),
+        ["pods 7/1k", "requests.cpu 500m/2", "limits.memory 2Gi/1Gi"]
+    );
 }

@@ -42,6 +42,9 @@ pub(super) enum Change<'a> {
         /// Whether a value stays within its range, but not at its recommendation.
         #[serde(skip)]
         is_tolerated: bool,
+        /// Why a quota keeps the values as they are, if one does.
+        #[serde(skip)]
+        over_quota: Option<String>,
     },
 }
 
@@ -74,7 +77,8 @@ impl<'a> Change<'a> {
         at: Timestamp,
     ) -> Self {
         let (before, mut settled) = (target.resizer.workload(), target.resizer.clone());
-        let is_written = !target.is_left_alone && settle(&mut settled, size, at);
+        let Rest { is_written, over_quota } =
+            if target.is_left_alone { Rest::default() } else { settle(&mut settled, size, at) };
         let recommendation = policy.recommend(size, before, at);
         let managed = recommendation.recommended();
         let holdback = before.strategy.holdback.filter(|_| is_written);
@@ -98,6 +102,7 @@ impl<'a> Change<'a> {
             not_in_place,
             holdback,
             is_tolerated,
+            over_quota,
         }
     }
 
@@ -121,6 +126,11 @@ impl<'a> Change<'a> {
             .into_iter()
             .flatten()
             .collect()
+    }
+
+    pub(super) fn over_quota(&self) -> Option<String> {
+        let Self::Values { over_quota, .. } = self else { return None };
+        over_quota.clone()
     }
 
     pub(super) fn lowers(&self, key: &Key) -> bool {
@@ -167,18 +177,29 @@ pub(super) fn observe<'s>(
     }
 }
 
-/// Runs the resizer's timers out, and returns whether it writes the pod template. The wall clock stands
-/// still, so that a pin does not end.
-fn settle(resizer: &mut Rehearsal<'_>, size: &ClusterSize, at: Timestamp) -> bool {
-    let (mut now, mut is_written) = (Now::from(at), false);
+/// How a resizer has come to rest.
+#[derive(Default)]
+struct Rest {
+    /// Whether it wrote the pod template.
+    is_written: bool,
+    over_quota: Option<String>,
+}
+
+/// Runs the resizer's timers out. The wall clock stands still, so that a pin does not end.
+fn settle(resizer: &mut Rehearsal<'_>, size: &ClusterSize, at: Timestamp) -> Rest {
+    let (mut now, mut rest) = (Now::from(at), Rest::default());
     for _ in 0..MOST_DECISIONS {
-        match resizer.step(size, now, |decision, _| decision.wake_at()) {
-            (_, Some(write)) => is_written |= write.restarts_pods(),
+        let step = resizer.step(size, now, |decision, _| {
+            rest.over_quota = decision.blocked().filter(|_| decision.waits_for_quota());
+            decision.wake_at()
+        });
+        match step {
+            (_, Some(write)) => rest.is_written |= write.restarts_pods(),
             (Some(wake_at), None) => now.steady = wake_at,
             (None, None) => break,
         }
     }
-    is_written
+    rest
 }
 
 /// As `13 -> 2 replicas`, or `cpu 100m, memory 200Mi -> 535Mi, restarts 3 pods`.

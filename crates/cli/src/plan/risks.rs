@@ -23,6 +23,7 @@ pub(super) fn warn(question: &Question<'_>, declared: Option<&[String]>) {
         Spec::Resizer(spec) => {
             risks.extend(missing_containers(question, &spec.policy, declared));
             risks.extend(lost_factors(question, &spec.policy));
+            risks.extend(question.change.as_ref().and_then(Change::over_quota));
             if question.size.is_counted {
                 risks.extend(of_sizes(question, &spec.policy));
             }

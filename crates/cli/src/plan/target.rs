@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use k8s_openapi::api::{autoscaling::v1::Scale, core::v1::LimitRange};
+use k8s_openapi::api::{
+    autoscaling::v1::Scale,
+    core::v1::{LimitRange, ResourceQuota},
+};
 use kube::api::ApiResource;
 use proportional_scaler_api::{
-    resizer::{self, LimitRangeObject, WorkloadKind, WorkloadObject},
+    resizer::{self, LimitRangeObject, QuotaObject, WorkloadKind, WorkloadObject},
     scaler::{self, BuiltInKind, Kind},
 };
 use proportional_scaler_controller::Inspected;
@@ -134,6 +137,9 @@ impl<'a> Targets<'a> {
         );
         for range in self.list(namespace, &ApiResource::erase::<LimitRange>(&())) {
             workload.limit_ranges.push(LimitRangeObject::deserialize(range)?.into());
+        }
+        for quota in self.list(namespace, &ApiResource::erase::<ResourceQuota>(&())) {
+            workload.quotas.push(QuotaObject::deserialize(quota)?.into());
         }
         let pods = match target.kind {
             WorkloadKind::DaemonSet => &object["status"]["desiredNumberScheduled"],

@@ -56,7 +56,7 @@ impl<K: Kind> Context<K> {
                 operator.sizes.clone(),
                 operator.workloads.clone(),
                 operator.pods.clone(),
-                operator.limit_ranges.clone(),
+                operator.pod_rules.clone(),
             ),
             stale: Mutex::new(Some(Stale::listing(&resource.plural))),
             confirmation: Arc::default(),

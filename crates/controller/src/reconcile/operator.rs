@@ -8,7 +8,7 @@ use tokio::sync::watch::Receiver;
 use crate::{
     cluster::{Leadership, Slots, Watcher},
     config::Timings,
-    observe::{LimitRanges, PodWatches, Sizes, Workloads},
+    observe::{PodRules, PodWatches, Sizes, Workloads},
     report::Outbox,
     telemetry::Metrics,
 };
@@ -22,7 +22,7 @@ pub(crate) struct Operator {
     pub(crate) sizes: Sizes,
     pub(crate) workloads: Workloads,
     pub(crate) pods: PodWatches,
-    pub(crate) limit_ranges: LimitRanges,
+    pub(crate) pod_rules: PodRules,
     pub(crate) slots: Slots,
     pub(crate) outbox: Arc<Outbox>,
     /// `None` on a standby.

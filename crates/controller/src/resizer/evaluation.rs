@@ -16,7 +16,7 @@ use super::{
 use crate::{
     clock::{Now, WakeAt},
     config::Timings,
-    observe::{Cause, KnownRanges, Stale},
+    observe::{Cause, KnownRules, Rule, Stale},
     report::{Draft, Memory, Ready},
     target::{Facts, Unknown},
 };
@@ -79,10 +79,14 @@ impl Evaluation<'_> {
                 return self.recommend(None, messages::not_found(&spec.target), outage);
             }
         };
-        if !self.read_limit_ranges() {
+        let around = self.surroundings;
+        let (Some(ranges), Some(quotas)) =
+            (self.read(around.limit_ranges()), self.read(around.quotas()))
+        else {
             return Outcome::Wait;
-        }
-        let stated = self.target.with_limit_ranges(&template.workload);
+        };
+        self.target.limit_ranges = ranges;
+        let stated = Workload { quotas, ..self.target.with_limit_ranges(&template.workload) };
         if spec.suspend && !self.remark_on_rights() {
             return Outcome::Request(Request::Review);
         }
@@ -93,15 +97,13 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Returns false while the first list is worth waiting for.
-    fn read_limit_ranges(&mut self) -> bool {
-        let KnownRanges { ranges, left_out, stale } = self.surroundings.limit_ranges();
+    /// `None` while the first list is worth waiting for.
+    fn read<R: Rule>(&mut self, known: KnownRules<R>) -> Option<Vec<R>> {
+        let KnownRules { rules, left_out, stale } = known;
         let may_pass = stale.as_ref().is_some_and(|stale| self.may_pass(stale));
-        let is_awaited = may_pass && ranges.is_none();
-        self.remarks.extend(stale.filter(|_| !may_pass).map(|it| messages::no_limit_ranges(&it)));
-        self.remarks.extend((left_out > 0).then(|| messages::too_many_limit_ranges(left_out)));
-        self.target.limit_ranges = ranges.unwrap_or_default();
-        !is_awaited
+        self.remarks.extend(stale.filter(|_| !may_pass).map(|it| messages::no_rules::<R>(&it)));
+        self.remarks.extend((left_out > 0).then(|| messages::too_many_rules::<R>(left_out)));
+        rules.or((!may_pass).then(Vec::new))
     }
 
     /// Whether a stale watch is not worth a word yet. If so, this wakes when it is.

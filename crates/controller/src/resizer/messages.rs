@@ -8,7 +8,10 @@ use proportional_scaler_api::{
 use scaling_core::resize::{Kill, Policy, Standing, UpdateMode, Values, Verdict, Workload, Write};
 
 use super::{rights::Right, survey::Survey};
-use crate::{observe::Stale, report::Ready};
+use crate::{
+    observe::{Rule, Stale},
+    report::Ready,
+};
 
 pub(super) fn not_found(target: &TargetRef) -> Ready {
     Ready::not_found(target, "spec.targetRef")
@@ -58,14 +61,13 @@ pub(super) fn blocked(why: String) -> Ready {
     Ready::new(Readiness::ResizeBlocked, why)
 }
 
-pub(super) fn no_limit_ranges(stale: &Stale) -> String {
-    format!("LimitRanges cannot be seen, so a size may break one: {}", stale.message)
+pub(super) fn no_rules<R: Rule>(stale: &Stale) -> String {
+    format!("{}s cannot be seen, so a size may break one: {}", R::resource().kind, stale.message)
 }
 
-pub(super) fn too_many_limit_ranges(left_out: usize) -> String {
-    format!(
-        "The namespace has too many LimitRanges, so the last {left_out} by name are not applied"
-    )
+pub(super) fn too_many_rules<R: Rule>(left_out: usize) -> String {
+    let kind = R::resource().kind;
+    format!("The namespace has too many {kind}s, so the last {left_out} by name are not applied")
 }
 
 pub(super) fn no_pods(stale: &Stale) -> String {

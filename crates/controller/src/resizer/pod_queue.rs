@@ -60,6 +60,8 @@ pub(super) struct Leave<'a> {
     pub(super) may_lower: bool,
     /// Whether a replacement would be born with the size.
     pub(super) may_evict: bool,
+    /// Whether a quota would refuse a replacement.
+    pub(super) is_over_quota: bool,
     /// A pod that finds no node, and that its workload will not replace.
     pub(super) unplaced: Option<&'a str>,
 }
@@ -176,6 +178,7 @@ impl PodQueue {
     ) -> Option<PodRequest> {
         let is_useless = self.is_eviction_useless(survey, leave);
         self.evictions_fail |= is_useless;
+        let is_useless = is_useless || leave.is_over_quota;
         let eviction = (leave.may_evict && !leave.is_one_first && !is_useless)
             .then(|| self.next_eviction(survey, leave, now, wake_at));
         if let Some(eviction) = eviction.flatten() {

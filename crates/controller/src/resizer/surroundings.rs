@@ -1,10 +1,11 @@
-//! What only a resizer watches: the LimitRanges of its namespace, and the pods of its target.
+//! What only a resizer watches: the LimitRanges and quotas of its namespace, and the pods of its target.
 
 use parking_lot::Mutex;
 use proportional_scaler_api::resizer::Spec;
+use scaling_core::resize::{LimitRange, Quota};
 
 use crate::{
-    observe::{KnownRanges, LimitRangeFeed, PodFeed, PodOwner, PodStates, PodWatches, Stale},
+    observe::{KnownRules, PodFeed, PodOwner, PodStates, PodWatches, RuleFeed, Stale},
     target::Sources,
     trigger::Trigger,
 };
@@ -19,7 +20,9 @@ pub(crate) struct Subject {
 pub(super) trait Surroundings: Send + Sync {
     fn namespace(&self) -> &str;
 
-    fn limit_ranges(&self) -> KnownRanges;
+    fn limit_ranges(&self) -> KnownRules<LimitRange>;
+
+    fn quotas(&self) -> KnownRules<Quota>;
 
     /// With the OOM kills that have shown after the one with this serial number.
     fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale>;
@@ -27,7 +30,8 @@ pub(super) trait Surroundings: Send + Sync {
 
 pub(super) struct Watched {
     namespace: String,
-    limit_ranges: LimitRangeFeed,
+    limit_ranges: RuleFeed<LimitRange>,
+    quotas: RuleFeed<Quota>,
     pod_watches: PodWatches,
     trigger: Trigger,
     /// The last selector that was asked for, and its feed.
@@ -38,7 +42,8 @@ impl Watched {
     pub(super) fn new(namespace: &str, sources: &Sources, trigger: &Trigger) -> Self {
         Self {
             namespace: namespace.into(),
-            limit_ranges: sources.limit_ranges.subscribe(namespace, trigger),
+            limit_ranges: sources.pod_rules.limit_ranges(namespace, trigger),
+            quotas: sources.pod_rules.quotas(namespace, trigger),
             pod_watches: sources.pods.clone(),
             trigger: trigger.clone(),
             pods: Mutex::default(),
@@ -51,8 +56,12 @@ impl Surroundings for Watched {
         &self.namespace
     }
 
-    fn limit_ranges(&self) -> KnownRanges {
+    fn limit_ranges(&self) -> KnownRules<LimitRange> {
         self.limit_ranges.read()
+    }
+
+    fn quotas(&self) -> KnownRules<Quota> {
+        self.quotas.read()
     }
 
     fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale> {

@@ -13,7 +13,7 @@ const ROLLOUT: &str = "autoscaling.proportional.dev/rollout";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
-    /// Without the LimitRanges.
+    /// Without the LimitRanges and quotas.
     pub(super) workload: Workload,
     pub(super) generation: i64,
     resource_version: String,

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     cluster::Confirmation,
     observe::{
-        Claimant, Gauge, LimitRanges, ObjectKey, PodWatches, Role, SizeFeed, Sizes, WorkloadFeed,
+        Claimant, Gauge, ObjectKey, PodRules, PodWatches, Role, SizeFeed, Sizes, WorkloadFeed,
         Workloads,
     },
     report::ObjectId,
@@ -28,7 +28,7 @@ pub(crate) struct Sources {
     sizes: Sizes,
     workloads: Workloads,
     pub(crate) pods: PodWatches,
-    pub(crate) limit_ranges: LimitRanges,
+    pub(crate) pod_rules: PodRules,
     /// Each kind has its own, so that a scaler and a resizer can share a target.
     claims: Claims,
 }
@@ -62,9 +62,9 @@ impl Sources {
         sizes: Sizes,
         workloads: Workloads,
         pods: PodWatches,
-        limit_ranges: LimitRanges,
+        pod_rules: PodRules,
     ) -> Self {
-        Self { scope, sizes, workloads, pods, limit_ranges, claims: Claims::default() }
+        Self { scope, sizes, workloads, pods, pod_rules, claims: Claims::default() }
     }
 
     pub(crate) fn subscribe(

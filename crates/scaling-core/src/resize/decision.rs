@@ -62,6 +62,7 @@ impl Policy {
         decision.write = (decision.take_back().or_else(|| decision.take_back_shrink()))
             .or_else(|| decision.resize())
             .or_else(|| decision.hand_over());
+        decision.wait_for_quota();
         decision
     }
 }
@@ -92,7 +93,7 @@ impl<'a> Decision<'a> {
     /// What keeps a value from what its formula gives, if anything does.
     pub fn limit(&self) -> Option<LimitReason> {
         match (self.holds.first(), self.recommendation.limit()) {
-            (Some(setback @ Hold::Setback(..)), _) => Some(setback.reason()),
+            (Some(block @ (Hold::Setback(..) | Hold::Quota(_))), _) => Some(block.reason()),
             (None, bound) | (_, bound @ Some(LimitReason::Pinned)) => bound,
             // A day's wait for one value must not hide that another cannot grow.
             (Some(Hold::ShrinkTimer(_)), bound @ Some(LimitReason::Maximum)) => bound,
@@ -103,6 +104,16 @@ impl<'a> Decision<'a> {
     /// What keeps the pods of our last resize from running, while it has cost some.
     pub fn stall(&self) -> Option<Obstacle<'a>> {
         self.trial_fails_at().and(self.observation.pods?.obstacle)
+    }
+
+    /// Whether a quota would refuse a pod of the size in force, even in place of one that has stopped.
+    pub fn is_over_quota(&self) -> bool {
+        self.observation.workload.why_irreplaceable().is_some()
+    }
+
+    /// Whether a rollout is due, but waits until a quota would admit its pods.
+    pub fn waits_for_quota(&self) -> bool {
+        matches!(self.holds.first(), Some(Hold::Quota(_)))
     }
 
     /// Whether another writer keeps undoing the resizer's writes.
@@ -272,6 +283,19 @@ impl<'a> Decision<'a> {
         let pause = self.history.memory.contest.pause_ends(RULES, now).filter(|_| !is_pinned);
         self.holds.splice(..0, pause.map(|end| Hold::Contest(write.direction, end)));
         pause.is_none().then_some(write)
+    }
+
+    /// With no way back to the old size, a rollout starts only if the new one is sure to be admitted.
+    fn wait_for_quota(&mut self) {
+        let rollout = self.write().filter(|it| it.restarts_pods() && it.takes_back().is_none());
+        let Some(write) = rollout.filter(|_| self.is_over_quota()) else { return };
+        let Observation { workload, pods, .. } = self.observation;
+        let mut resized = workload.clone();
+        write.apply_to(&mut resized.values);
+        if resized.refusal_in_place_of(workload, pods.map_or(1, |it| it.wanted)).is_some() {
+            self.holds.insert(0, Hold::Quota(write.direction));
+            self.write = None;
+        }
     }
 
     fn is_below_hold(&self, key: &Key) -> bool {

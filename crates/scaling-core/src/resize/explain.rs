@@ -93,6 +93,10 @@ impl Display for Obstacle<'_> {
 impl Decision<'_> {
     /// Why a value is not resized although it should be, and what to do about it.
     pub fn blocked(&self) -> Option<String> {
+        if self.waits_for_quota() {
+            let refusal = self.observation.workload.why_irreplaceable()?;
+            return Some(format!("the resize waits, as its pods would not come back: {refusal}"));
+        }
         let (Some(&Hold::Setback(_, retry_at)), Some(setback)) =
             (self.holds.first(), &self.history.setback)
         else {
@@ -128,6 +132,7 @@ impl Decision<'_> {
         let policy = self.recommendation.policy;
         let (waiting, cause) = match hold {
             Hold::Setback(..) => ("resizing", "the last resize was taken back".into()),
+            Hold::Quota(_) => ("resizing", "a quota would refuse the pods".into()),
             Hold::Contest(..) => ("correcting", "another writer keeps changing the values".into()),
             Hold::GrowTimer(_) => {
                 ("growing", format!("growAfterSeconds {}", policy.grow_after.0.as_secs()))

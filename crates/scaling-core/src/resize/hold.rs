@@ -9,6 +9,8 @@ use crate::{Direction, LimitReason};
 pub(super) enum Hold {
     /// The last resize was taken back. It may be tried again at a given time.
     Setback(Direction, Option<Timestamp>),
+    /// A quota would admit neither the new pods nor the old ones.
+    Quota(Direction),
     Contest(Direction, Timestamp),
     GrowTimer(Timestamp),
     PoolUpgrade(Timestamp),
@@ -40,20 +42,22 @@ impl Hold {
             | Self::InUse(until)
             | Self::Rollout(until) => Some(until),
             Self::Setback(_, until) => until,
-            Self::Doubt(_) => None,
+            Self::Quota(_) | Self::Doubt(_) => None,
         }
     }
 
     pub(super) fn reason(self) -> LimitReason {
         match self {
-            Self::Setback(Direction::Up, _) | Self::Contest(Direction::Up, _) => {
-                LimitReason::ScaleUpLimit
-            }
+            Self::Setback(Direction::Up, _)
+            | Self::Quota(Direction::Up)
+            | Self::Contest(Direction::Up, _) => LimitReason::ScaleUpLimit,
             Self::GrowTimer(_) | Self::PoolUpgrade(_) => LimitReason::ScaleUpStabilized,
             Self::ShrinkTimer(_) | Self::InUse(_) => LimitReason::ScaleDownStabilized,
-            Self::Setback(..) | Self::Contest(..) | Self::Rollout(_) | Self::Doubt(_) => {
-                LimitReason::ScaleDownLimit
-            }
+            Self::Setback(..)
+            | Self::Quota(_)
+            | Self::Contest(..)
+            | Self::Rollout(_)
+            | Self::Doubt(_) => LimitReason::ScaleDownLimit,
         }
     }
 }

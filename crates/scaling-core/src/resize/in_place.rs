@@ -9,7 +9,7 @@ use super::{
     workload::Fixed,
     write::{HandOver, Purpose},
 };
-use crate::now::shift;
+use crate::{Direction, now::shift};
 
 impl Decision<'_> {
     /// Where a new pod is to differ from `template`. If the write is a rollout, this is what its pods
@@ -28,7 +28,13 @@ impl Decision<'_> {
     /// from a leader that was stopped before it could save its decision.
     pub fn may_lower_pods(&self) -> bool {
         let wants_more = |hold: &Hold| {
-            matches!(hold, Hold::GrowTimer(_) | Hold::PoolUpgrade(_) | Hold::Contest(..))
+            matches!(
+                hold,
+                Hold::GrowTimer(_)
+                    | Hold::PoolUpgrade(_)
+                    | Hold::Contest(..)
+                    | Hold::Quota(Direction::Up)
+            )
         };
         !matches!(self.doubt, Some(Doubt::Pending | Doubt::Stale))
             && !self.holds.iter().any(wants_more)

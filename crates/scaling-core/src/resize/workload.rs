@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
-use super::{Factor, Field, Key, LimitRange, PerResource, PerValue, Resource, Values, qos::Qos};
+use super::{
+    Factor, Field, Key, LimitRange, PerResource, PerValue, Quota, Resource, Values, qos::Qos,
+};
 use crate::Quantity;
 
 /// What a resizer knows of its target.
@@ -22,8 +24,12 @@ pub struct Workload {
     pub containers: Vec<Container>,
     /// The template's pod-level `resources`.
     pub pod_resources: PodResources,
+    /// The template's `priorityClassName`.
+    pub priority_class: Option<String>,
     /// The LimitRanges of the namespace.
     pub limit_ranges: Vec<LimitRange>,
+    /// Its ResourceQuotas.
+    pub quotas: Vec<Quota>,
     /// How a new template reaches the pods.
     pub strategy: Strategy,
 }
@@ -106,7 +112,7 @@ impl Workload {
 
     /// Whether its pods can be resized in place at all. With pod-level `resources` they cannot.
     pub fn can_resize_in_place(&self) -> bool {
-        self.pod_resources == PodResources::default()
+        !self.has_pod_resources()
     }
 
     /// Whether a LimitRange's bounds for a container refuse pods with this value.
@@ -142,6 +148,10 @@ impl Workload {
             (Fixed::FirstLimit, key.is_memory_limit() && self.effective(key).is_none()),
         ];
         causes.into_iter().find_map(|(cause, applies)| applies.then_some(cause))
+    }
+
+    pub(super) fn has_pod_resources(&self) -> bool {
+        self.pod_resources != PodResources::default()
     }
 
     pub(super) fn qos(&self) -> Option<Qos> {
@@ -184,6 +194,15 @@ impl Workload {
         field: fn(&LimitRange) -> &PerResource,
     ) -> Option<(Quantity, &str)> {
         self.in_ranges(resource, field).max()
+    }
+
+    /// The most that the containers take at one time.
+    pub(super) fn total(&self, field: Field, resource: Resource) -> Quantity {
+        let of = |role| {
+            let containers = self.containers.iter().filter(move |it| it.role == role);
+            containers.filter_map(move |it| self.effective(&Key::new(&it.name, field, resource)))
+        };
+        of(Role::Init).fold(of(Role::App).sum(), Quantity::max).plus(of(Role::Sidecar).sum())
     }
 
     /// What the containers that run at the same time as `key`'s take of the same field and resource.

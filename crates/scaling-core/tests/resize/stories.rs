@@ -9,6 +9,7 @@ mod in_place;
 mod oom;
 mod other_writers;
 mod pin;
+mod quota;
 mod runnable;
 mod shrinking;
 

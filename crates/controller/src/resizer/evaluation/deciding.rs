@@ -26,7 +26,7 @@ use crate::{
 /// The target, as far as it is known.
 struct Scene<'a> {
     template: &'a Template,
-    /// The template, with the LimitRanges.
+    /// The template, with the LimitRanges and quotas.
     stated: &'a Workload,
     /// The same with the size in force.
     workload: &'a Workload,
@@ -116,6 +116,8 @@ impl Evaluation<'_> {
         let outcome = self.act(&decision, scene);
 
         self.wake_at.by_steady(decision.wake_at());
+        // Nothing wakes us when other pods leave room in a quota.
+        self.wake_at.by(decision.is_over_quota().then(|| now + self.timings.reread));
         self.memory.update(decision.into_history(), matches!(outcome, Outcome::Request(_)), now);
         self.wake_at.by(self.memory.wake_at());
         outcome
@@ -220,6 +222,7 @@ impl Evaluation<'_> {
             is_out_of_room: decision.is_out_of_room(),
             may_lower: decision.may_lower_pods(),
             may_evict: (scene.is_in_place || is_stuck) && is_late.is_none(),
+            is_over_quota: decision.is_over_quota(),
             unplaced: scene.rollout.and_then(Rollout::unplaced).filter(|_| is_stuck),
         };
         let pod = self.target.pods.next(survey, &leave, self.now.instant, self.wake_at)?;

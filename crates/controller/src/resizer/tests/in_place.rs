@@ -291,6 +291,14 @@ fn crashing_pods_are_evicted_one_at_a_time_and_resized_if_that_is_refused() {
 }
 
 #[test]
+fn a_crashing_pod_is_resized_if_a_quota_would_refuse_its_replacement() {
+    let mut world = start(json!({}));
+    world.count_pods_of_quota("11");
+    world.after(2, |world| world.fleet().usage = 600);
+    assert_eq!(world.fleet().log, [Done::Resized { from: 535, to: 803 }; PODS]);
+}
+
+#[test]
 fn a_kill_under_a_limit_that_was_never_in_force_raises_nothing() {
     let mut world = start(json!({}));
     world.fleet().is_silent = true;

@@ -8,7 +8,7 @@ use serde_json::json;
 use self::Happening::*;
 use super::world::World;
 use crate::{
-    observe::{Cause, KnownRanges, Pods, Role, Stale},
+    observe::{Cause, KnownRules, Pods, Role, Stale},
     target::Guard,
 };
 
@@ -227,16 +227,28 @@ fn beyond_the_limit_on_watches_it_says_at_once_that_it_sees_no_pods() {
 }
 
 #[test]
+fn a_rollout_waits_until_other_pods_have_left_an_exceeded_quota() {
+    let mut world = play([
+        (0, Do(|world| world.count_pods_of_quota("11")), 535, OK),
+        (0, Nodes(200), 535, OK),
+        (DAY, Nothing, 535, "ResizeBlocked"),
+    ]);
+    world.count_pods_of_quota("10");
+    world.pass(Duration::from_secs(15));
+    assert_eq!((world.memory(), world.ready()), (1035, OK));
+}
+
+#[test]
 fn a_write_waits_for_the_first_list_of_limit_ranges_but_not_for_ever() {
     let listing = |world: &mut World| {
         let stale = Some(Stale::of(Role::Other, Cause::Listing, world.now.instant));
-        world.around.lock().limit_ranges = KnownRanges { stale, ..KnownRanges::default() };
+        world.around.lock().limit_ranges = KnownRules { stale, ..KnownRules::default() };
     };
     let listed = |world: &mut World| {
         let mut range = LimitRange::default();
         range.container.max.insert(Resource::Memory, "500Mi".parse().unwrap());
         world.around.lock().limit_ranges =
-            KnownRanges { ranges: Some(vec![range]), ..KnownRanges::default() };
+            KnownRules { rules: Some(vec![range]), ..KnownRules::default() };
     };
     play([(0, Do(listing), 535, OK), (0, Set(10), 10, OK), (1, Do(listed), 500, OK)]);
     play([(0, Do(listing), 535, OK), (0, Set(10), 10, OK), (30, Nothing, 535, OK)]);

@@ -19,6 +19,7 @@ const IN_ROLLOUTS: Leave<'_> = Leave {
     is_out_of_room: false,
     may_lower: true,
     may_evict: true,
+    is_over_quota: false,
     unplaced: Some("web-0"),
 };
 

@@ -4,7 +4,10 @@ use std::{mem, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use proportional_scaler_api::resizer::{Spec, Status, WorkloadKind};
-use scaling_core::ClusterSize;
+use scaling_core::{
+    ClusterSize,
+    resize::{Allowance, LimitRange, Measure, Quota},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -14,7 +17,7 @@ use crate::{
     clock::Now,
     cluster::Failure,
     kind::{Machine, Observed},
-    observe::{Count, KnownRanges, PodStates, Pods, Record, Size, Stale},
+    observe::{Count, KnownRules, PodStates, Pods, Record, Size, Stale},
     report::{Notice, Urgency},
     resizer::{
         machine::Resizer,
@@ -60,7 +63,8 @@ pub(super) struct World {
 }
 
 pub(super) struct Around {
-    pub(super) limit_ranges: KnownRanges,
+    pub(super) limit_ranges: KnownRules<LimitRange>,
+    pub(super) quotas: KnownRules<Quota>,
     pub(super) pods: Result<PodStates, Stale>,
 }
 
@@ -80,8 +84,12 @@ impl Surroundings for Arc<Mutex<Around>> {
         "default"
     }
 
-    fn limit_ranges(&self) -> KnownRanges {
+    fn limit_ranges(&self) -> KnownRules<LimitRange> {
         self.lock().limit_ranges.clone()
+    }
+
+    fn quotas(&self) -> KnownRules<Quota> {
+        self.lock().quotas.clone()
     }
 
     fn pods(&self, _: &Spec, _: &str, last_kill: u64) -> Result<PodStates, Stale> {
@@ -104,10 +112,17 @@ fn spec(has_fleet: bool, more: &Value) -> Spec {
 }
 
 impl World {
+    /// Gives the namespace a quota of ten pods. No trigger fires.
+    pub(super) fn count_pods_of_quota(&mut self, used: &str) {
+        let [hard, used] = ["10", used].map(|pods| pods.parse().unwrap());
+        let allowances = vec![Allowance { measure: Measure::Pods, hard, used }];
+        self.around.lock().quotas.rules = Some(vec![Quota { allowances, ..Quota::default() }]);
+    }
+
     /// At 535Mi on 100 nodes, before the first step.
     pub(super) fn new() -> Self {
-        let around =
-            Around { limit_ranges: KnownRanges::default(), pods: Ok(PodStates::default()) };
+        let (limit_ranges, quotas) = Default::default();
+        let around = Around { limit_ranges, quotas, pods: Ok(PodStates::default()) };
         let around = Arc::new(Mutex::new(around));
         let pod = json!({ "containers": [{ "name": "server" }] });
         let mut world = Self {

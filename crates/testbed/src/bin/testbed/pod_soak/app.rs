@@ -156,14 +156,6 @@ impl App {
         Ok(())
     }
 
-    /// Waits until no shrink is ahead, and the last one has rolled out.
-    pub(super) fn await_no_surplus(&self, cluster: &Cluster) {
-        let resizers = || cluster.list(&self.path("proportionalresizers"));
-        let rests = |resizer: &Value| resizer["status"]["nextChangeTime"].is_null();
-        eventually("the end of the shrinks", resizers, |resizers| resizers.iter().all(rests));
-        cluster.await_rollout(&self.workload());
-    }
-
     pub(super) fn await_first_decision(&self, cluster: &Cluster) {
         let objects = || {
             let kinds = ["proportionalscalers", "proportionalresizers"];

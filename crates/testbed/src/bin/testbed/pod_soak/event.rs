@@ -63,8 +63,6 @@ impl Event {
             }
             Self::Quota | Self::LimitRange => {
                 for (app, ceiling) in ceilings() {
-                    // Under a quota that is already exceeded, no pod that anyone replaces comes back.
-                    app.await_no_surplus(cluster);
                     let spec = match self {
                         Self::Quota => quota(ceiling, cluster.pods(&app.workload()).len() as u32),
                         _ => limit_range(ceiling, random),
