@@ -99,13 +99,13 @@ fn ci_refuses_four_bad_changes(cluster: &Cluster) {
 }
 
 fn warns_of_a_quota_that_holds_the_rollout(cluster: &Cluster) {
-    let (quotas, hard) = ("/api/v1/namespaces/default/resourcequotas", json!({"pods": "12"}));
+    let (quotas, hard) = ("/api/v1/namespaces/default/resourcequotas", json!({"memory": "5Gi"}));
     cluster.create(quotas, &json!({"metadata": {"name": "team"}, "spec": {"hard": hard}}));
-    let status = json!({"status": {"hard": hard, "used": {"pods": "13"}}});
+    let status = json!({"status": {"hard": hard, "used": {"memory": "2600Mi"}}});
     cluster.patch(&format!("{quotas}/team/status"), &status);
     let planned = plan(cluster, &[], &[resizer("dns", "12Mi")]);
     assert_eq!(planned.status, Some(3));
-    assert_contains(&planned.stderr, "over the pods of ResourceQuota team");
+    assert_contains(&planned.stderr, "would not fit in the memory of ResourceQuota team");
     assert_contains(&planned.stdout, "(Deployment/dns): memory 200Mi, no change\n");
     cluster.delete(&format!("{quotas}/team"));
 }

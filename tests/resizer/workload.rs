@@ -56,6 +56,15 @@ pub(crate) fn alone(cluster: &Cluster, kind: Kind, name: &str) -> Workload {
     Workload::new(kind, name, name)
 }
 
+/// A quota that the operator does not read, as sixteen others come before it by name.
+pub(crate) fn set_unseen_quota(cluster: &Cluster, workload: &Workload, memory: &str) {
+    let quotas = format!("/api/v1/namespaces/{}/resourcequotas", workload.namespace);
+    for index in 0..16 {
+        cluster.create(&quotas, &json!({"metadata": {"name": format!("empty-{index}")}}));
+    }
+    set_quota(cluster, workload, memory);
+}
+
 pub(crate) fn set_quota(cluster: &Cluster, workload: &Workload, memory: &str) {
     let metadata = json!({"name": "team", "namespace": workload.namespace});
     let spec = json!({"hard": {"requests.memory": memory}});

@@ -8,6 +8,7 @@ mod feeds;
 mod guard;
 mod reading;
 mod release;
+mod reservations;
 mod retry;
 mod writes;
 
@@ -18,6 +19,7 @@ pub(crate) use self::{
     guard::Guard,
     reading::{Reading, Unknown},
     release::Release,
+    reservations::Reservation,
     retry::{FailedRequest, ReadError},
     writes::Writes,
 };

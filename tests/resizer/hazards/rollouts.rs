@@ -1,12 +1,12 @@
 //! Rollouts that stall, come at a bad time, or leave pods as they are.
 
 use serde_json::json;
-use testbed::{Cluster, Kind, Node, PodState, eventually_eq, throughout_eq};
+use testbed::{Cluster, Kind, Node, PodState, Workload, eventually, eventually_eq, throughout_eq};
 
 use super::{A_WHILE, alone};
 use crate::{
     resizer::Resizer,
-    workload::{PODS, await_pods_with, kubectl, requesting, run, set_quota},
+    workload::{PODS, await_pods_with, kubectl, requesting, run, set_quota, set_unseen_quota},
     yaml,
 };
 
@@ -15,6 +15,7 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
     a_refused_surge_pod_costs_no_pod_and_is_no_stall,
     no_pod_stops_under_a_quota_that_is_exceeded,
+    of_two_resizes_that_fit_only_alone_one_waits,
     no_pod_stops_under_a_quota_that_requires_what_it_lacks,
     |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::DaemonSet),
     |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::StatefulSet),
@@ -32,12 +33,13 @@ fn a_resize_that_a_quota_refuses_is_taken_back(cluster: &Cluster, kind: Kind) {
             spec["strategy"] = yaml("type: Recreate");
         }
     });
-    set_quota(cluster, &workload, "100Mi");
+    set_unseen_quota(cluster, &workload, "100Mi");
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
     let cause = if kind == Kind::Deployment { "exceeded quota: team" } else { "was not created" };
     resizer.await_condition("Ready", "ResizeBlocked", cause);
     await_pods_with(cluster, &workload, PODS, "50Mi");
     resizer.await_event("Warning", "ResizeBlocked", "taken back: with memory 120Mi");
+    resizer.await_explanation("too many ResourceQuotas, so the last 1 by name");
 
     set_quota(cluster, &workload, "1Gi");
     resizer.edit("growAfterSeconds: 1");
@@ -66,20 +68,42 @@ fn no_pod_stops_under_a_quota_that_is_exceeded(cluster: &Cluster) {
     resizer.await_condition("Ready", "Reconciled", "");
 }
 
+fn of_two_resizes_that_fit_only_alone_one_waits(cluster: &Cluster) {
+    let first = run(cluster, alone(cluster, Kind::StatefulSet, "shared"), requesting("120Mi"));
+    let second = Workload::new(Kind::StatefulSet, "shared", "sharing");
+    let second = run(cluster, second, requesting("120Mi"));
+    set_quota(cluster, &first, "560Mi");
+    let same_nodes = "nodes: {selector: {matchLabels: {pool: shared}}}";
+    let resizers = [(&first, 1), (&second, 0)]
+        .map(|(it, nodes)| Resizer::create(cluster, it, nodes, same_nodes));
+    for resizer in &resizers {
+        resizer.await_condition("Ready", "Reconciled", "");
+    }
+    resizers[0].set_nodes(3);
+
+    let states = || resizers.each_ref().map(|it| json!([it.memory(), it.ready_reason()]));
+    let wanted = [json!(["120Mi", "ResizeBlocked"]), json!(["160Mi", "Reconciled"])];
+    eventually("one to wait", states, |states| wanted.iter().all(|it| states.contains(it)));
+    eventually_eq("the revisions", || cluster.revisions(&first) + cluster.revisions(&second), 3);
+}
+
 fn no_pod_stops_under_a_quota_that_requires_what_it_lacks(cluster: &Cluster) {
-    let workload = run(cluster, alone(cluster, Kind::DaemonSet, "lacking"), |spec| {
-        requesting("50Mi")(spec);
-        spec["template"]["spec"]["priorityClassName"] = "system-node-critical".into();
-    });
+    let class = yaml("{metadata: {name: usual}, value: 0, globalDefault: true}");
+    cluster.create("/apis/scheduling.k8s.io/v1/priorityclasses", &class);
+    let workload = alone(cluster, Kind::DaemonSet, "lacking");
+    let pod = yaml("{metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}");
+    let admitted = || cluster.create("/api/v1/namespaces/lacking/pods?dryRun=All", &pod);
+    eventually_eq("the default class", || admitted()["spec"]["priorityClassName"].take(), "usual");
+    let workload = run(cluster, workload, requesting("50Mi"));
     let quota = yaml(
-        "{metadata: {name: critical}, spec: {hard: {limits.cpu: 8}, scopeSelector: {matchExpressions: [
-            {scopeName: PriorityClass, operator: In, values: [system-node-critical]}]}}}",
+        "{metadata: {name: usual}, spec: {hard: {limits.cpu: 8}, scopeSelector: {matchExpressions: [
+            {scopeName: PriorityClass, operator: In, values: [usual]}]}}}",
     );
     cluster.create("/api/v1/namespaces/lacking/resourcequotas", &quota);
-    let path = "/api/v1/namespaces/lacking/resourcequotas/critical";
+    let path = "/api/v1/namespaces/lacking/resourcequotas/usual";
     eventually_eq("the quota", || cluster.get(path)["status"]["used"]["limits.cpu"].take(), "0");
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
-    resizer.await_condition("Ready", "ResizeBlocked", "limits.cpu, which container main lacks");
+    resizer.await_condition("Ready", "ResizeBlocked", "container main has no limits.cpu");
     assert_eq!(cluster.revisions(&workload), 1);
 
     kubectl(cluster, &workload, "set resources WORKLOAD --limits=cpu=1");

@@ -6,7 +6,7 @@ use testbed::{Cluster, Kind, Node, Pod, Workload, eventually_eq};
 use super::{IN_PLACE, await_running_with, await_size_at_birth, lives, memory_at_birth};
 use crate::{
     resizer::Resizer,
-    workload::{PODS, alone, requesting, run, set_quota, with_resources},
+    workload::{PODS, alone, requesting, run, set_quota, set_unseen_quota, with_resources},
     yaml,
 };
 
@@ -15,6 +15,7 @@ const SMALL_POD: &str =
 
 pub(super) const STORIES: &[fn(&Cluster)] = &[
     a_resize_that_a_quota_refuses_half_way_is_taken_back,
+    a_resize_waits_for_room_in_a_quota,
     a_pod_whose_node_is_too_small_moves,
     |cluster| a_pod_that_cannot_move_gets_its_size_back(cluster, Kind::Deployment),
     |cluster| a_pod_that_cannot_move_gets_its_size_back(cluster, Kind::StatefulSet),
@@ -26,7 +27,7 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
 fn a_resize_that_a_quota_refuses_half_way_is_taken_back(cluster: &Cluster) {
     let workload = run(cluster, alone(cluster, Kind::Deployment, "quota"), requesting("50Mi"));
     let before = lives(cluster, &workload);
-    set_quota(cluster, &workload, "200Mi");
+    set_unseen_quota(cluster, &workload, "200Mi");
     let resizer = Resizer::create(cluster, &workload, 1, IN_PLACE);
     resizer.await_condition("Ready", "ResizeBlocked", "taken back: with memory 120Mi");
     resizer.await_condition("Ready", "ResizeBlocked", "exceeded quota: team");
@@ -35,6 +36,18 @@ fn a_resize_that_a_quota_refuses_half_way_is_taken_back(cluster: &Cluster) {
 
     set_quota(cluster, &workload, "1Gi");
     resizer.edit("growAfterSeconds: 1");
+    await_running_with(cluster, &workload, "main", "requests: {memory: 120Mi}");
+    assert_eq!(lives(cluster, &workload), before);
+}
+
+fn a_resize_waits_for_room_in_a_quota(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::Deployment, "room"), requesting("50Mi"));
+    let before = lives(cluster, &workload);
+    set_quota(cluster, &workload, "200Mi");
+    let resizer = Resizer::create(cluster, &workload, 1, IN_PLACE);
+    resizer.await_explanation("would have to allow 240Mi requests.memory");
+
+    set_quota(cluster, &workload, "240Mi");
     await_running_with(cluster, &workload, "main", "requests: {memory: 120Mi}");
     assert_eq!(lives(cluster, &workload), before);
 }

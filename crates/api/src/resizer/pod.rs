@@ -85,6 +85,7 @@ impl PodSpec {
         let mut workload = Workload { pod_resources, priority_class, ..Workload::default() };
         for (container, role) in apps.chain(inits) {
             workload.values.extend(container.resources.values(&container.name));
+            workload.has_other_resources |= container.resources.limits.has_others();
             workload.read_at_start.extend(container.reads_at_start());
             workload.containers.push(Container { name: container.name.clone(), role });
         }

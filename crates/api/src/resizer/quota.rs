@@ -67,7 +67,8 @@ impl From<QuotaObject> for Quota {
         let allowance = |(name, hard): &(String, String)| {
             let measure = measure(name)?;
             let (_, used) = status.used.0.iter().find(|(other, _)| other == name)?;
-            Some(Allowance { measure, hard: hard.parse().ok()?, used: used.parse().ok()? })
+            let (hard, used) = (hard.parse().ok()?, used.parse().ok()?);
+            Some(Allowance { name: name.clone(), measure, hard, used })
         };
         Self {
             name: metadata.name,
@@ -98,5 +99,8 @@ fn measure(name: &str) -> Option<Measure> {
         Some(("limits", resource)) => (Field::Limits, resource),
         Some(_) => return None,
     };
-    Some(Measure::Amount(field, *Resource::ALL.iter().find(|it| it.as_str() == resource)?))
+    let settable = Resource::ALL.iter().find(|it| it.as_str() == resource);
+    let is_other = resource.starts_with("hugepages-")
+        || name.starts_with("requests.") && resource.contains('/');
+    settable.map(|&it| Measure::Amount(field, it)).or(is_other.then_some(Measure::Other))
 }

@@ -142,7 +142,12 @@ impl Spec {
             0 => None,
             ordinal => Some(Holdback::Partition(ordinal)),
         };
-        Strategy { starts_new_pod_first, is_per_node: kind == WorkloadKind::DaemonSet, holdback }
+        Strategy {
+            starts_new_pod_first,
+            stops_all_pods_first: r#type == "Recreate",
+            is_per_node: kind == WorkloadKind::DaemonSet,
+            holdback,
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 use proportional_scaler_api::resizer::{
     LimitRangeObject, QuotaObject, WorkloadKind, WorkloadObject,
 };
-use scaling_core::resize::{Field, Holdback, Key, LimitRange, Quota, Resource, Role, Workload};
+use scaling_core::resize::{
+    Field, Holdback, Key, LimitRange, Measure, Quota, Resource, Role, Workload,
+};
 
 fn workload(kind: WorkloadKind, spec: &str) -> Workload {
     serde_saphyr::from_str::<WorkloadObject>(&format!("spec: {spec}")).unwrap().workload(kind)
@@ -58,6 +60,7 @@ fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
             (surges, holdback),
             "{spec}"
         );
+        assert_eq!(strategy.stops_all_pods_first, spec.contains("Recreate"), "{spec}");
     }
 }
 
@@ -72,6 +75,7 @@ fn a_template_gives_its_containers_and_the_values_that_a_pod_gets() {
     );
     let roles = workload.containers.iter().map(|container| container.role);
     assert_eq!(roles.collect::<Vec<_>>(), [Role::App, Role::Init, Role::Sidecar]);
+    assert!(workload.has_other_resources);
     assert_eq!(workload.pod_resources.limits[&Resource::Cpu].to_string(), "2");
 
     let range = "spec: {limits: [
@@ -95,13 +99,17 @@ fn a_quota_gives_its_scopes_and_what_it_enforces_on_pods() {
             scopes: [NotTerminating],
             scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [a, b]}]}},
         status: {
-            hard: {count/pods: 1k, cpu: '2', limits.memory: 1Gi, requests.memory: 1Gi, requests.storage: 1Ti, services: '1'},
-            used: {count/pods: '7', cpu: 500m, limits.memory: 2Gi, requests.storage: 2Ti, services: '2'}}}";
+            hard: {count/pods: 1k, cpu: '2', limits.memory: 1Gi, requests.a.io/gpu: '1', requests.memory: 1Gi, requests.storage: 1Ti, services: '1'},
+            used: {count/pods: '7', cpu: 500m, limits.memory: 2Gi, requests.a.io/gpu: '2', requests.storage: 2Ti, services: '2'}}}";
     let quota = Quota::from(serde_saphyr::from_str::<QuotaObject>(quota).unwrap());
     assert_eq!(quota.scopes.to_string(), "NotTerminating,PriorityClass notin (a,b)");
-    let lines = quota.allowances.iter().map(|it| format!("{} {}/{}", it.measure, it.used, it.hard));
+    let [cpu, memory] = [(Field::Requests, Resource::Cpu), (Field::Limits, Resource::Memory)]
+        .map(|(field, resource)| Measure::Amount(field, resource));
+    let measures = Vec::from_iter(quota.allowances.iter().map(|it| it.measure));
+    assert_eq!(measures, [Measure::Pods, cpu, memory, Measure::Other]);
+    let lines = quota.allowances.iter().map(|it| format!("{} {}/{}", it.name, it.used, it.hard));
     assert_eq!(
         Vec::from_iter(lines),
-        ["pods 7/1k", "requests.cpu 500m/2", "limits.memory 2Gi/1Gi"]
+        ["count/pods 7/1k", "cpu 500m/2", "limits.memory 2Gi/1Gi", "requests.a.io/gpu 2/1"]
     );
 }

@@ -146,6 +146,7 @@ impl<'a> Targets<'a> {
             _ => &object["spec"]["replicas"],
         };
         let pods = u32::deserialize(pods).unwrap_or(0);
+        workload.replicas = pods;
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
         let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
         let containers = declared.map_or_else(present, Vec::from);

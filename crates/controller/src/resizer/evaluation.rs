@@ -4,7 +4,7 @@ mod deciding;
 mod mode;
 
 use proportional_scaler_api::resizer::{Spec, Status};
-use scaling_core::resize::{History, Workload};
+use scaling_core::resize::{Growth, History, Workload};
 
 use super::{
     messages,
@@ -121,6 +121,7 @@ impl Evaluation<'_> {
         obstacle: Ready,
         outage: Option<Ready>,
     ) -> Outcome {
+        self.surroundings.reserve(Growth::default());
         let (size, policy) = (&self.facts.size, &self.spec.policy);
         let in_force = stated.zip(self.memory.current.as_ref());
         let in_force = in_force.map(|(stated, history)| history.in_force(policy, stated));

@@ -57,8 +57,16 @@ pub(super) fn contested(target: &TargetRef, writer: Option<&str>, is_guarded: bo
     Ready::new(Readiness::Contested, message)
 }
 
-pub(super) fn blocked(why: String) -> Ready {
+fn blocked(why: String) -> Ready {
     Ready::new(Readiness::ResizeBlocked, why)
+}
+
+/// Pods that are missing matter more than the size, so the block must not hide them.
+pub(super) fn blocked_beside(why: String, shortfall: Option<&Ready>) -> Ready {
+    blocked(match shortfall {
+        Some(shortfall) => format!("{why}. {}", shortfall.message),
+        None => why,
+    })
 }
 
 pub(super) fn no_rules<R: Rule>(stale: &Stale) -> String {

@@ -15,7 +15,7 @@ pub(super) struct Rollout<'a> {
     /// `None` if the pods cannot be seen.
     states: Option<&'a PodStates>,
     /// Without a rollout's surge.
-    wanted: u32,
+    pub(super) wanted: u32,
     /// The pods that it has, apart from those that `wanted` leaves out.
     existing: u32,
     /// What the scheduler says of a pod that it has no node for.

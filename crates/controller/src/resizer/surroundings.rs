@@ -2,11 +2,11 @@
 
 use parking_lot::Mutex;
 use proportional_scaler_api::resizer::Spec;
-use scaling_core::resize::{LimitRange, Quota};
+use scaling_core::resize::{Growth, LimitRange, Quota};
 
 use crate::{
     observe::{KnownRules, PodFeed, PodOwner, PodStates, PodWatches, RuleFeed, Stale},
-    target::Sources,
+    target::{Reservation, Sources},
     trigger::Trigger,
 };
 
@@ -24,6 +24,11 @@ pub(super) trait Surroundings: Send + Sync {
 
     fn quotas(&self) -> KnownRules<Quota>;
 
+    /// What other resizes are about to take of the quotas.
+    fn reserved(&self) -> Growth;
+
+    fn reserve(&self, growth: Growth);
+
     /// With the OOM kills that have shown after the one with this serial number.
     fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale>;
 }
@@ -32,6 +37,7 @@ pub(super) struct Watched {
     namespace: String,
     limit_ranges: RuleFeed<LimitRange>,
     quotas: RuleFeed<Quota>,
+    reservation: Reservation,
     pod_watches: PodWatches,
     trigger: Trigger,
     /// The last selector that was asked for, and its feed.
@@ -44,6 +50,7 @@ impl Watched {
             namespace: namespace.into(),
             limit_ranges: sources.pod_rules.limit_ranges(namespace, trigger),
             quotas: sources.pod_rules.quotas(namespace, trigger),
+            reservation: sources.reservations.join(namespace),
             pod_watches: sources.pods.clone(),
             trigger: trigger.clone(),
             pods: Mutex::default(),
@@ -62,6 +69,14 @@ impl Surroundings for Watched {
 
     fn quotas(&self) -> KnownRules<Quota> {
         self.quotas.read()
+    }
+
+    fn reserved(&self) -> Growth {
+        self.reservation.of_others()
+    }
+
+    fn reserve(&self, growth: Growth) {
+        self.reservation.set(growth);
     }
 
     fn pods(&self, spec: &Spec, selector: &str, last_kill: u64) -> Result<PodStates, Stale> {

@@ -9,6 +9,7 @@ use scaling_core::NodeFilter;
 use super::{
     claims::{Claim, Claims},
     facts::Facts,
+    reservations::Reservations,
 };
 use crate::{
     cluster::Confirmation,
@@ -29,6 +30,7 @@ pub(crate) struct Sources {
     workloads: Workloads,
     pub(crate) pods: PodWatches,
     pub(crate) pod_rules: PodRules,
+    pub(crate) reservations: Reservations,
     /// Each kind has its own, so that a scaler and a resizer can share a target.
     claims: Claims,
 }
@@ -64,7 +66,8 @@ impl Sources {
         pods: PodWatches,
         pod_rules: PodRules,
     ) -> Self {
-        Self { scope, sizes, workloads, pods, pod_rules, claims: Claims::default() }
+        let (reservations, claims) = Default::default();
+        Self { scope, sizes, workloads, pods, pod_rules, reservations, claims }
     }
 
     pub(crate) fn subscribe(

@@ -10,6 +10,7 @@ use super::{
     history::Sighting,
     hold::{Doubt, Hold},
     pairs,
+    replacement::Refusal,
     rival::RULES,
     trial::{Attempt, holds_pair},
     write::{Basis, Purpose},
@@ -32,6 +33,7 @@ pub struct Decision<'a> {
     write: Option<Write>,
     /// What keeps a value from changing, the most pressing first.
     pub(super) holds: Vec<Hold>,
+    pub(super) quota_refusal: Option<Refusal>,
     pub(super) history: History,
 }
 
@@ -57,12 +59,13 @@ impl Policy {
             held: Values::default(),
             write: None,
             holds: Vec::new(),
+            quota_refusal: None,
         };
         decision.update_history();
         decision.write = (decision.take_back().or_else(|| decision.take_back_shrink()))
             .or_else(|| decision.resize())
-            .or_else(|| decision.hand_over());
-        decision.wait_for_quota();
+            .or_else(|| decision.hand_over())
+            .and_then(|write| decision.unless_a_quota_refuses(write));
         decision
     }
 }
@@ -104,16 +107,6 @@ impl<'a> Decision<'a> {
     /// What keeps the pods of our last resize from running, while it has cost some.
     pub fn stall(&self) -> Option<Obstacle<'a>> {
         self.trial_fails_at().and(self.observation.pods?.obstacle)
-    }
-
-    /// Whether a quota would refuse a pod of the size in force, even in place of one that has stopped.
-    pub fn is_over_quota(&self) -> bool {
-        self.observation.workload.why_irreplaceable().is_some()
-    }
-
-    /// Whether a rollout is due, but waits until a quota would admit its pods.
-    pub fn waits_for_quota(&self) -> bool {
-        matches!(self.holds.first(), Some(Hold::Quota(_)))
     }
 
     /// Whether another writer keeps undoing the resizer's writes.
@@ -283,19 +276,6 @@ impl<'a> Decision<'a> {
         let pause = self.history.memory.contest.pause_ends(RULES, now).filter(|_| !is_pinned);
         self.holds.splice(..0, pause.map(|end| Hold::Contest(write.direction, end)));
         pause.is_none().then_some(write)
-    }
-
-    /// With no way back to the old size, a rollout starts only if the new one is sure to be admitted.
-    fn wait_for_quota(&mut self) {
-        let rollout = self.write().filter(|it| it.restarts_pods() && it.takes_back().is_none());
-        let Some(write) = rollout.filter(|_| self.is_over_quota()) else { return };
-        let Observation { workload, pods, .. } = self.observation;
-        let mut resized = workload.clone();
-        write.apply_to(&mut resized.values);
-        if resized.refusal_in_place_of(workload, pods.map_or(1, |it| it.wanted)).is_some() {
-            self.holds.insert(0, Hold::Quota(write.direction));
-            self.write = None;
-        }
     }
 
     fn is_below_hold(&self, key: &Key) -> bool {

@@ -7,6 +7,7 @@ use super::{
     amounts::{Amounts, Block, Bound, Source},
     bounds::PERCENT_OF_A_NODE,
     hold::{Doubt, Hold},
+    replacement::{Cause, Refusal},
     workload::Fixed,
 };
 use crate::{
@@ -93,9 +94,17 @@ impl Display for Obstacle<'_> {
 impl Decision<'_> {
     /// Why a value is not resized although it should be, and what to do about it.
     pub fn blocked(&self) -> Option<String> {
-        if self.waits_for_quota() {
-            let refusal = self.observation.workload.why_irreplaceable()?;
-            return Some(format!("the resize waits, as its pods would not come back: {refusal}"));
+        if let Some(Refusal { quota, line, cause }) = &self.quota_refusal {
+            return Some(match cause {
+                Cause::Needs(_) => format!(
+                    "the resize waits, as its pods would not fit in the {line} of ResourceQuota \
+                     {quota}; raise that to the amount in the explanation"
+                ),
+                Cause::Unstated(container) => format!(
+                    "the resize waits, as ResourceQuota {quota} would refuse a new pod whose \
+                     container {container} has no {line}; give it one"
+                ),
+            });
         }
         let (Some(&Hold::Setback(_, retry_at)), Some(setback)) =
             (self.holds.first(), &self.history.setback)
@@ -132,7 +141,7 @@ impl Decision<'_> {
         let policy = self.recommendation.policy;
         let (waiting, cause) = match hold {
             Hold::Setback(..) => ("resizing", "the last resize was taken back".into()),
-            Hold::Quota(_) => ("resizing", "a quota would refuse the pods".into()),
+            Hold::Quota(_) => ("resizing", self.quota_refusal.iter().map(demand).collect()),
             Hold::Contest(..) => ("correcting", "another writer keeps changing the values".into()),
             Hold::GrowTimer(_) => {
                 ("growing", format!("growAfterSeconds {}", policy.grow_after.0.as_secs()))
@@ -154,6 +163,15 @@ impl Decision<'_> {
             Some(end) => write!(f, ". Not {waiting} until {end} ({cause})"),
             None => write!(f, ". Not {waiting} ({cause})"),
         }
+    }
+}
+
+fn demand(Refusal { quota, line, cause }: &Refusal) -> String {
+    match cause {
+        Cause::Needs(amount) => {
+            format!("ResourceQuota {quota} would have to allow {amount} {line}")
+        }
+        Cause::Unstated(_) => format!("ResourceQuota {quota} requires {line}"),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{Direction, LimitReason};
 pub(super) enum Hold {
     /// The last resize was taken back. It may be tried again at a given time.
     Setback(Direction, Option<Timestamp>),
-    /// A quota would admit neither the new pods nor the old ones.
+    /// A quota would refuse some pods at the new size.
     Quota(Direction),
     Contest(Direction, Timestamp),
     GrowTimer(Timestamp),

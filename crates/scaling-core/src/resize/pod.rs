@@ -14,6 +14,8 @@ pub struct Pod {
     fixed: BTreeSet<Key>,
     /// The class that its other containers would make, if it has any.
     others: Option<Qos>,
+    /// Admission fills it in from the cluster's default, so a template may lack it.
+    pub priority_class: Option<String>,
     /// Whether it serves.
     pub phase: Phase,
     /// How far its node has followed its spec.
@@ -110,6 +112,7 @@ impl Pod {
             fixed: keys.filter(|key| spec.why_fixed(key).is_some()).collect(),
             containers: containers.into_iter().cloned().collect(),
             others: others.reduce(Qos::beside),
+            priority_class: spec.priority_class.clone(),
             ..Self::default()
         }
     }

@@ -1,44 +1,71 @@
-//! Whether the quotas would admit a pod in place of one that a rollout stops.
+//! Whether the quotas would admit a workload's pods at another size.
 //!
-//! Kubernetes applies a quota only to new pods, so pods can run that it would not admit again. A resize
-//! that a quota refuses is usually taken back, but for those pods the old size would be refused too.
+//! Taking a resize back is not enough here. Other pods may take the room of one that has stopped. And a
+//! quota applies only to new pods, so pods can run that it would not admit again at any size.
 
-use std::fmt::{self, Display, Formatter};
-
-use super::{Allowance, Field, Key, Measure, Quota, Resource, Workload, qos::Qos};
+use super::{Allowance, Field, Growth, Key, Measure, Quota, Resource, Workload, qos::Qos};
 use crate::Quantity;
 
-/// Why a quota refuses a new pod.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Refusal<'a> {
-    quota: &'a str,
-    measure: Measure,
-    /// The container that lacks the value. With none, the quota is exceeded.
-    lacking: Option<&'a str>,
+/// Why a quota refuses a pod.
+#[derive(Clone, Debug)]
+pub(super) struct Refusal {
+    pub(super) quota: String,
+    /// The name of the allowance.
+    pub(super) line: String,
+    pub(super) cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Cause {
+    /// The quota would have to allow this much.
+    Needs(Quantity),
+    /// This container lacks the value.
+    Unstated(String),
 }
 
 impl Workload {
-    /// Why a pod that stops could not be created again as it was.
-    pub(super) fn why_irreplaceable(&self) -> Option<Refusal<'_>> {
-        self.refusal_in_place_of(self, 1)
+    /// Whether a pod that stops could not be created again as it was.
+    pub(super) fn is_over_quota(&self) -> bool {
+        self.refusal_in_place_of(self, true).is_some()
     }
 
-    /// Why `pods` of these could not take the place of as many `old` ones, one by one.
-    pub(super) fn refusal_in_place_of(&self, old: &Self, pods: u32) -> Option<Refusal<'_>> {
+    /// Why these pods could not take the place of the `old` ones. Of a pod that is resized and not
+    /// `replaced`, a quota judges only what grows.
+    pub(super) fn refusal_in_place_of(&self, old: &Self, replaced: bool) -> Option<Refusal> {
         let mut quotas = self.quotas.iter().filter(|quota| self.is_under(quota));
         quotas.find_map(|quota| {
             let old = old.is_under(quota).then_some(old);
-            quota.allowances.iter().find_map(|&Allowance { measure, hard, used }| {
-                let (taken, lacking) = (self.takes(measure), self.container_without(measure));
-                let freed = old.map(|old| old.takes(measure)).unwrap_or_default();
-                // Growth is at its peak with the last pod, and a shrink with the first.
-                let pods = if taken > freed { pods.into() } else { 1 };
-                let peak = used.plus(taken.times(pods)).minus(freed.times(pods));
-                let is_exceeded = peak > hard && taken > Quantity::default();
-                let refusal = Refusal { quota: &quota.name, measure, lacking };
-                (is_exceeded || lacking.is_some()).then_some(refusal)
+            quota.allowances.iter().find_map(|allowance| {
+                let cause = self.breach(allowance, old, replaced)?;
+                Some(Refusal { quota: quota.name.clone(), line: allowance.name.clone(), cause })
             })
         })
+    }
+
+    pub(super) fn growth_since(&self, old: &Self) -> Growth {
+        let measures = (Resource::ALL.iter()).flat_map(|&it| {
+            [Field::Requests, Field::Limits].map(|field| Measure::Amount(field, it))
+        });
+        let of_a_pod = |measure| self.takes(measure).minus(old.takes(measure));
+        measures.map(|it| (it, of_a_pod(it).times(self.replicas.into()))).collect()
+    }
+
+    fn breach(&self, allowance: &Allowance, old: Option<&Self>, replaced: bool) -> Option<Cause> {
+        let Allowance { measure, hard, used, .. } = *allowance;
+        if let Some(container) = self.container_without(measure).filter(|_| replaced) {
+            return Some(Cause::Unstated(container.into()));
+        }
+        let (taken, pods) = (self.takes(measure), self.replicas.into());
+        let freed = old.map(|old| old.takes(measure)).unwrap_or_default();
+        let peak = if taken > freed {
+            used.plus(self.reserved.of(measure)).plus(taken.minus(freed).times(pods))
+        } else if replaced && taken > Quantity::default() {
+            let at_once = if self.strategy.stops_all_pods_first { pods } else { 1 };
+            used.minus(freed.minus(taken).times(at_once))
+        } else {
+            return None;
+        };
+        (peak > hard).then_some(Cause::Needs(peak))
     }
 
     /// A scope that the template does not tell us about is taken to apply.
@@ -54,13 +81,17 @@ impl Workload {
         })
     }
 
+    /// Of other resources, it tells only whether a pod takes any.
     fn takes(&self, measure: Measure) -> Quantity {
-        let Measure::Amount(field, resource) = measure else { return Quantity::ONE };
-        let of_pod = match field {
-            Field::Requests => self.pod_resources.requests.get(&resource),
-            Field::Limits => self.pod_resources.limits.get(&resource),
+        let (of_pod, field, resource) = match measure {
+            Measure::Other if !self.has_other_resources => return Quantity::default(),
+            Measure::Pods | Measure::Other => return Quantity::ONE,
+            Measure::Amount(field @ Field::Requests, it) => {
+                (&self.pod_resources.requests, field, it)
+            }
+            Measure::Amount(field @ Field::Limits, it) => (&self.pod_resources.limits, field, it),
         };
-        of_pod.copied().unwrap_or_else(|| self.total(field, resource))
+        of_pod.get(&resource).copied().unwrap_or_else(|| self.total(field, resource))
     }
 
     /// A quota of CPU or memory wants a value from every container, unless the pod has its own resources.
@@ -71,23 +102,5 @@ impl Workload {
         }
         let mut names = self.containers.iter().map(|container| container.name.as_str());
         names.find(|&name| self.effective(&Key::new(name, field, resource)).is_none())
-    }
-}
-
-/// It quotes no amount, as that would move with every pod of the namespace.
-impl Display for Refusal<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { quota, measure, lacking } = self;
-        match lacking {
-            Some(container) => write!(
-                f,
-                "ResourceQuota {quota} requires {measure}, which container {container} lacks; add that \
-                 value"
-            ),
-            None => write!(
-                f,
-                "the namespace is over the {measure} of ResourceQuota {quota}; raise the quota"
-            ),
-        }
     }
 }

@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::{
-    Factor, Field, Key, LimitRange, PerResource, PerValue, Quota, Resource, Values, qos::Qos,
+    Factor, Field, Growth, Key, LimitRange, PerResource, PerValue, Quota, Resource, Values,
+    qos::Qos,
 };
 use crate::Quantity;
 
@@ -24,12 +25,18 @@ pub struct Workload {
     pub containers: Vec<Container>,
     /// The template's pod-level `resources`.
     pub pod_resources: PodResources,
-    /// The template's `priorityClassName`.
+    /// Whether a container has huge pages or an extended resource.
+    pub has_other_resources: bool,
+    /// The pods' `priorityClassName`.
     pub priority_class: Option<String>,
     /// The LimitRanges of the namespace.
     pub limit_ranges: Vec<LimitRange>,
     /// Its ResourceQuotas.
     pub quotas: Vec<Quota>,
+    /// What other workloads' resizes are about to take of them.
+    pub reserved: Growth,
+    /// How many pods it should have, and so needs room for in a quota.
+    pub replicas: u32,
     /// How a new template reaches the pods.
     pub strategy: Strategy,
 }
@@ -68,6 +75,8 @@ pub struct PodResources {
 pub struct Strategy {
     /// Whether a rollout starts a new pod without waiting for an old one to stop.
     pub starts_new_pod_first: bool,
+    /// Whether it starts none until all the old ones have stopped.
+    pub stops_all_pods_first: bool,
     /// Whether each pod has to run on a given node, as a DaemonSet's does.
     pub is_per_node: bool,
     /// What keeps pods from being replaced, if anything does.

@@ -55,6 +55,11 @@ impl Evaluation<'_> {
             Break(outcome) => return outcome,
         };
         let may_pass = unseen.is_some_and(|stale| self.may_pass(stale));
+        let awaits_pods = may_pass && unseen.is_some_and(Stale::is_first_list);
+        // Only the pods tell which priority class they get, and so which quotas they are under.
+        if awaits_pods && outage.is_none() && !stated.quotas.is_empty() {
+            return Outcome::Wait;
+        }
         self.remarks.extend(unseen.filter(|_| !may_pass).map(messages::no_pods));
         let count = count(facts, outage.is_some());
 
@@ -64,12 +69,13 @@ impl Evaluation<'_> {
         if let Some(states) = states.filter(|_| count != Count::Pending) {
             self.note_kills(states, stated, count, &mut history);
         }
-        let workload = &history.in_force(&spec.policy, stated);
 
         let rollout = (facts.record.as_ref().zip(facts.pods())).map(|(record, status)| {
             let help = Help { resizes: is_in_place, evicts: self.target.pods.can_evict() };
             Rollout::new(spec.target.kind, record.count.replicas(), status, states, help)
         });
+        let workload =
+            &self.beside_quotas(history.in_force(&spec.policy, stated), rollout.as_ref(), states);
         let size = match is_in_place {
             true => history.size_for_pods(stated),
             false => spec.policy.current(workload, self.now.wall),
@@ -88,6 +94,7 @@ impl Evaluation<'_> {
             longest_stall: self.timings.stall.try_into().unwrap_or(Observation::LONGEST_STALL),
         };
         let decision = spec.policy.decide(observation, Some(history), self.now);
+        self.surroundings.reserve(decision.reservation());
 
         if let Some(writer) = template.overwriter(decision.recommendation()) {
             self.target.other_writer = Some(writer.into());
@@ -98,8 +105,7 @@ impl Evaluation<'_> {
         }
         self.new_pods.publish(&spec.target, decision.overrides(stated), now);
         self.remark_on_new_pods(stated);
-        let is_early =
-            count == Count::Pending || may_pass && unseen.is_some_and(Stale::is_first_list);
+        let is_early = count == Count::Pending || awaits_pods;
         let (rollout, survey) = (rollout.as_ref(), survey.as_ref());
         let is_observed = observation.pods.is_some();
         let scene = Scene {
@@ -117,10 +123,27 @@ impl Evaluation<'_> {
 
         self.wake_at.by_steady(decision.wake_at());
         // Nothing wakes us when other pods leave room in a quota.
-        self.wake_at.by(decision.is_over_quota().then(|| now + self.timings.reread));
+        let needs_room = decision.waits_for_quota() || decision.is_over_quota();
+        self.wake_at.by(needs_room.then(|| now + self.timings.reread));
         self.memory.update(decision.into_history(), matches!(outcome, Outcome::Request(_)), now);
         self.wake_at.by(self.memory.wake_at());
         outcome
+    }
+
+    /// Adds what the quotas go by, and a template does not tell.
+    fn beside_quotas(
+        &self,
+        workload: Workload,
+        rollout: Option<&Rollout<'_>>,
+        states: Option<&PodStates>,
+    ) -> Workload {
+        let of_a_pod = || states?.groups.iter().find_map(|(pod, _)| pod.priority_class.clone());
+        Workload {
+            priority_class: workload.priority_class.or_else(of_a_pod),
+            replicas: rollout.map_or(1, |rollout| rollout.wanted),
+            reserved: self.surroundings.reserved(),
+            ..workload
+        }
     }
 
     fn note_kills(
@@ -184,7 +207,9 @@ impl Evaluation<'_> {
         let survey = scene.survey.filter(|_| scene.is_in_place);
         self.remarks.extend(survey.into_iter().flat_map(messages::pods_behind));
         let ready = (scene.outage.or(failure))
-            .or_else(|| decision.blocked().map(messages::blocked))
+            .or_else(|| {
+                decision.blocked().map(|why| messages::blocked_beside(why, shortfall.as_ref()))
+            })
             .or_else(|| survey.and_then(|survey| self.problem_of_pods(survey, decision)))
             .or_else(|| self.problem(decision))
             .or(shortfall)

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use proportional_scaler_api::Condition;
 use scaling_core::resize::{LimitRange, Resource};
 use serde_json::json;
 
@@ -236,6 +237,18 @@ fn a_rollout_waits_until_other_pods_have_left_an_exceeded_quota() {
     world.count_pods_of_quota("10");
     world.pass(Duration::from_secs(15));
     assert_eq!((world.memory(), world.ready()), (1035, OK));
+}
+
+#[test]
+fn a_block_does_not_hide_that_pods_are_missing() {
+    let world = play([
+        (0, Do(|world| world.count_pods_of_quota("11")), 535, OK),
+        (0, Available(2, 3), 535, OK),
+        (0, Nodes(200), 535, OK),
+        (DAY, Nothing, 535, "ResizeBlocked"),
+    ]);
+    let says_so = |it: &Condition| it.message.contains(". 2 of 3 pods are available");
+    assert!(world.status.conditions.iter().any(says_so), "{:?}", world.status.conditions);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use proportional_scaler_api::resizer::{Spec, Status, WorkloadKind};
 use scaling_core::{
     ClusterSize,
-    resize::{Allowance, LimitRange, Measure, Quota},
+    resize::{Allowance, Growth, LimitRange, Measure, Quota},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -92,6 +92,12 @@ impl Surroundings for Arc<Mutex<Around>> {
         self.lock().quotas.clone()
     }
 
+    fn reserved(&self) -> Growth {
+        Growth::default()
+    }
+
+    fn reserve(&self, _: Growth) {}
+
     fn pods(&self, _: &Spec, _: &str, last_kill: u64) -> Result<PodStates, Stale> {
         let mut states = self.lock().pods.clone()?;
         states.kills.retain(|kill| kill.serial > last_kill);
@@ -115,7 +121,8 @@ impl World {
     /// Gives the namespace a quota of ten pods. No trigger fires.
     pub(super) fn count_pods_of_quota(&mut self, used: &str) {
         let [hard, used] = ["10", used].map(|pods| pods.parse().unwrap());
-        let allowances = vec![Allowance { measure: Measure::Pods, hard, used }];
+        let allowances =
+            vec![Allowance { name: "pods".into(), measure: Measure::Pods, hard, used }];
         self.around.lock().quotas.rules = Some(vec![Quota { allowances, ..Quota::default() }]);
     }
 

@@ -1,12 +1,12 @@
-//! No rollout starts under a quota that would admit neither the new pods nor the old ones.
+//! No resize starts that a quota would keep from reaching every pod.
 
 use scaling_core::{
     LimitReason, Requirement,
-    resize::{Allowance, Container, Measure, Obstacle, Pods, Quota, Role},
+    resize::{Allowance, Container, Growth, Measure, Obstacle, Pods, Quota, Role},
 };
 
 use super::NOTHING;
-use crate::resizer::{DAY, Resizer, constant, key, memory, of_memory, quantity};
+use crate::resizer::{DAY, Resizer, constant, key, of_memory, quantity};
 
 const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
 const GROWN: &str = "30: memory 1035Mi";
@@ -16,9 +16,10 @@ fn quota(lines: &[(&str, &str, &str)]) -> Quota {
     let allowance = |&(name, hard, used): &(&str, &str, &str)| {
         let measure = match name {
             "pods" => Measure::Pods,
+            "gpus" => Measure::Other,
             _ => Measure::Amount(key(name).field, key(name).resource),
         };
-        Allowance { measure, hard: quantity(hard), used: quantity(used) }
+        Allowance { name: name.into(), measure, hard: quantity(hard), used: quantity(used) }
     };
     let allowances = lines.iter().map(allowance).collect();
     Quota { name: "team".into(), allowances, ..Quota::default() }
@@ -28,6 +29,7 @@ fn quota(lines: &[(&str, &str, &str)]) -> Quota {
 fn under(quota: Quota) -> Resizer {
     let mut resizer = Resizer::at_rest();
     (resizer.pods, resizer.workload.quotas) = (Some(WELL), vec![quota]);
+    resizer.workload.replicas = 3;
     resizer
 }
 
@@ -39,26 +41,25 @@ fn it_says_why_and_resizes_once_the_quota_allows() {
     assert_eq!(resizer.decide().limit(), Some(LimitReason::ScaleUpLimit));
     assert_eq!(
         resizer.decide().blocked().unwrap(),
-        "the resize waits, as its pods would not come back: the namespace is over the \
-         requests.memory of ResourceQuota team; raise the quota"
+        "the resize waits, as its pods would not fit in the memory of ResourceQuota team; raise that \
+         to the amount in the explanation"
     );
-    resizer.assert_says("Not resizing (a quota would refuse the pods)");
+    resizer.assert_says("Not resizing (ResourceQuota team would have to allow 3105Mi memory)");
 
-    resizer.workload.quotas = vec![quota(&[("memory", "4Gi", "1605Mi")])];
+    resizer.workload.quotas = vec![quota(&[("memory", "3105Mi", "1605Mi")])];
     assert_eq!(resizer.wait(0).log(), ["172800: memory 1035Mi"]);
 }
 
 #[test]
-fn only_a_quota_that_refuses_the_old_pods_too_holds_growth() {
+fn growth_waits_unless_every_pod_would_be_admitted() {
     for (line, writes) in [
-        (("memory", "1604Mi", "1605Mi"), &NOTHING[..]),
+        (("memory", "3104Mi", "1605Mi"), &NOTHING[..]),
         (("pods", "2", "3"), &NOTHING),
         (("memory limit", "9Gi", "0"), &NOTHING),
-        // The old size could return, and other pods may leave in time.
-        (("memory", "1605Mi", "1605Mi"), &[GROWN]),
         (("pods", "3", "3"), &[GROWN]),
         // These pods take none of it, and need not say so.
         (("ephemeral-storage", "1Gi", "2Gi"), &[GROWN]),
+        (("gpus", "1", "2"), &[GROWN]),
     ] {
         assert_eq!(under(quota(&[line])).nodes(200).wait(DAY).log(), writes, "{line:?}");
     }
@@ -73,10 +74,60 @@ fn a_shrink_goes_ahead_if_its_first_pod_fits() {
 }
 
 #[test]
+fn a_shrink_that_stops_all_pods_first_goes_ahead_if_they_fit_together() {
+    for (hard, writes) in [("861Mi", &["86400: memory 287Mi"][..]), ("860Mi", &NOTHING)] {
+        let mut resizer = under(quota(&[("memory", hard, "1605Mi")]));
+        resizer.workload.strategy.stops_all_pods_first = true;
+        assert_eq!(resizer.nodes(50).wait(2 * DAY).log(), writes, "{hard}");
+    }
+}
+
+#[test]
+fn an_exceeded_quota_of_gpus_holds_pods_that_have_some() {
+    let mut resizer = under(quota(&[("gpus", "2", "3")]));
+    resizer.workload.has_other_resources = true;
+    assert_eq!(resizer.nodes(200).wait(DAY).log(), NOTHING);
+}
+
+#[test]
+fn a_resize_reserves_its_growth_until_it_has_reached_every_pod() {
+    let mut first = under(quota(&[("memory", "4Gi", "1605Mi")]));
+    let mut second = first.clone();
+    first.nodes(200).wait(29).clock = 30;
+    let of_the_write = first.decide().reservation();
+    let measure = Measure::Amount(key("memory").field, key("memory").resource);
+    assert_eq!(of_the_write, Growth::from_iter([(measure, quantity("1500Mi"))]));
+    first.rolling_out = true;
+    assert_eq!(first.wait(60).restart().decide().reservation(), of_the_write);
+
+    second.workload.reserved = of_the_write;
+    assert_eq!(second.nodes(200).wait(DAY).log(), NOTHING);
+    assert!(second.decide().reservation().is_empty());
+
+    first.rolling_out = false;
+    assert!(first.decide().reservation().is_empty());
+}
+
+#[test]
+fn with_no_pod_to_lose_it_tries() {
+    let tight = || under(quota(&[("memory", "2Gi", "1605Mi")]));
+    let (mut crashing, mut empty) = (tight(), under(quota(&[("pods", "2", "3")])));
+    (crashing.pods, empty.workload.replicas) = (Some(Pods { available: 0, ..WELL }), 0);
+    assert_eq!(crashing.nodes(200).wait(30).log(), [GROWN]);
+    assert_eq!(empty.nodes(200).wait(30).log(), [GROWN]);
+}
+
+#[test]
+fn another_writers_cut_is_undone_in_a_full_quota() {
+    let mut resizer = under(quota(&[("memory", "1605Mi", "1605Mi")]));
+    assert_eq!(resizer.edit("memory", "100Mi").wait(0).log(), ["0: memory 535Mi"]);
+}
+
+#[test]
 fn a_value_that_the_quota_requires_is_added_if_the_last_pod_fits() {
     for (hard, writes) in [("3Gi", &["0: memory limit 1Gi"][..]), ("3071Mi", &NOTHING)] {
         let mut resizer = Resizer::new(&[("memory limit", constant("1Gi"))], &[("memory", "1Mi")]);
-        resizer.pods = Some(WELL);
+        resizer.workload.replicas = 3;
         resizer.workload.quotas = vec![quota(&[("memory limit", hard, "0")])];
         assert_eq!(resizer.wait(0).log(), writes, "{hard}");
     }
@@ -88,7 +139,7 @@ fn every_container_needs_the_value_unless_the_pod_has_its_own() {
     resizer.workload.containers.push(Container { name: "setup".into(), role: Role::Init });
     assert_eq!(resizer.nodes(200).wait(30).log(), NOTHING);
     let why = resizer.decide().blocked().unwrap();
-    assert!(why.contains("requires requests.memory, which container setup lacks"), "{why}");
+    assert!(why.contains("container setup has no memory"), "{why}");
 
     resizer.workload.pod_resources.requests = of_memory("2Gi");
     assert_eq!(resizer.wait(0).log(), [GROWN]);
@@ -114,8 +165,7 @@ fn a_quota_of_other_pods_holds_nothing() {
 
 #[test]
 fn a_pin_waits_too() {
-    let mut resizer = Resizer::new(&[("memory", memory())], &[("memory", "535Mi")]);
-    resizer.workload.quotas = vec![quota(&[("pods", "2", "3")])];
+    let mut resizer = under(quota(&[("pods", "2", "3")]));
     assert_eq!(resizer.pin(&[("memory", "2Gi")], None).wait(DAY).log(), NOTHING);
     assert_eq!(resizer.decide().limit(), Some(LimitReason::ScaleUpLimit));
 }
