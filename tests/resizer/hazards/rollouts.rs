@@ -15,6 +15,7 @@ pub(super) const STORIES: &[fn(&Cluster)] = &[
     |cluster| a_resize_that_a_quota_refuses_is_taken_back(cluster, Kind::StatefulSet),
     a_refused_surge_pod_costs_no_pod_and_is_no_stall,
     no_pod_stops_under_a_quota_that_is_exceeded,
+    the_quota_that_is_asked_for_lets_a_rollout_end,
     of_two_resizes_that_fit_only_alone_one_waits,
     no_pod_stops_under_a_quota_that_requires_what_it_lacks,
     |cluster| a_resize_whose_pod_finds_no_node_is_taken_back(cluster, Kind::DaemonSet),
@@ -49,7 +50,7 @@ fn a_resize_that_a_quota_refuses_is_taken_back(cluster: &Cluster, kind: Kind) {
 
 fn a_refused_surge_pod_costs_no_pod_and_is_no_stall(cluster: &Cluster) {
     let workload = run(cluster, alone(cluster, Kind::Deployment, "tight"), requesting("100Mi"));
-    set_quota(cluster, &workload, "240Mi");
+    set_unseen_quota(cluster, &workload, "240Mi");
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
     resizer.await_condition("Ready", "PodsUnavailable", "exceeded quota: team");
     throughout_eq(4 * A_WHILE, "the memory", || resizer.memory(), "120Mi");
@@ -66,6 +67,16 @@ fn no_pod_stops_under_a_quota_that_is_exceeded(cluster: &Cluster) {
     set_quota(cluster, &workload, "1Gi");
     await_pods_with(cluster, &workload, PODS, "120Mi");
     resizer.await_condition("Ready", "Reconciled", "");
+}
+
+fn the_quota_that_is_asked_for_lets_a_rollout_end(cluster: &Cluster) {
+    let workload = run(cluster, alone(cluster, Kind::Deployment, "surging"), requesting("100Mi"));
+    set_quota(cluster, &workload, "339Mi");
+    let resizer = Resizer::create(cluster, &workload, 1, "{}");
+    resizer.await_explanation("would have to allow 340Mi requests.memory");
+
+    set_quota(cluster, &workload, "340Mi");
+    await_pods_with(cluster, &workload, PODS, "120Mi");
 }
 
 fn of_two_resizes_that_fit_only_alone_one_waits(cluster: &Cluster) {

@@ -58,6 +58,7 @@ struct UpdateStrategy {
 #[serde(default, rename_all = "camelCase")]
 struct RollingUpdate {
     max_surge: Option<IntOrString>,
+    max_unavailable: Option<IntOrString>,
     partition: u32,
 }
 
@@ -136,6 +137,16 @@ impl Spec {
             Some(IntOrString::String(percent)) => percent.trim_start_matches('0') != "%",
             None => false,
         };
+        let keeps_all_pods_up_to = match &rolling_update.max_unavailable {
+            _ if !starts_new_pod_first => 0,
+            Some(IntOrString::Int(1..)) => 0,
+            // A Deployment rounds the percentage down. A DaemonSet that surges must have 0.
+            Some(IntOrString::String(percent)) => {
+                let percent = percent.trim_end_matches('%').parse().unwrap_or(0);
+                99_u32.checked_div(percent).unwrap_or(u32::MAX)
+            }
+            Some(IntOrString::Int(_)) | None => u32::MAX,
+        };
         let holdback = match rolling_update.partition {
             _ if self.paused => Some(Holdback::Paused),
             _ if r#type == "OnDelete" => Some(Holdback::OnDelete),
@@ -144,6 +155,7 @@ impl Spec {
         };
         Strategy {
             starts_new_pod_first,
+            keeps_all_pods_up_to,
             stops_all_pods_first: r#type == "Recreate",
             is_per_node: kind == WorkloadKind::DaemonSet,
             holdback,

@@ -65,6 +65,23 @@ fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
 }
 
 #[test]
+fn a_strategy_tells_up_to_how_many_replicas_no_pod_may_stop_first() {
+    for (surge, unavailable, replicas) in [
+        ("25%", "25%", 3),
+        ("1", "10%", 9),
+        ("1", "0%", u32::MAX),
+        ("1", "0", u32::MAX),
+        ("1", "1", 0),
+        ("0", "10%", 0),
+    ] {
+        let update = format!("{{maxSurge: {surge}, maxUnavailable: {unavailable}}}");
+        let spec = format!("{{strategy: {{type: RollingUpdate, rollingUpdate: {update}}}}}");
+        let strategy = workload(WorkloadKind::Deployment, &spec).strategy;
+        assert_eq!(strategy.keeps_all_pods_up_to, replicas, "{spec}");
+    }
+}
+
+#[test]
 fn a_template_gives_its_containers_and_the_values_that_a_pod_gets() {
     let mut workload = workload(
         WorkloadKind::Deployment,

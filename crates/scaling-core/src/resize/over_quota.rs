@@ -1,6 +1,7 @@
 //! When a resize waits for room in a quota, and how much room one that is under way still needs.
 
-use super::{Decision, Growth, Workload, Write, hold::Hold};
+use super::{Decision, Growth, Observation, Workload, Write, hold::Hold, replacement::Way};
+use crate::Direction;
 
 impl Decision<'_> {
     /// Whether a quota would refuse a pod of the size in force, even in place of one that has stopped.
@@ -34,21 +35,22 @@ impl Decision<'_> {
     pub(super) fn unless_a_quota_refuses(&mut self, write: Write) -> Option<Write> {
         let workload = self.observation.workload;
         let has_no_way_back = write.restarts_pods() && self.is_over_quota();
-        // After another writer's cut, the quota may still count the pods at the size that we restore.
-        // And if no pod serves, even a few at the new size are a gain.
-        let is_worth_a_try =
-            write.restores() || self.observation.pods.is_some_and(|pods| pods.available == 0);
-        if write.takes_back().is_some()
-            || workload.replicas == 0
-            || is_worth_a_try && !has_no_way_back
-        {
+        let is_worth_a_try = self.is_worth_a_try(&write) && !has_no_way_back;
+        if is_worth_a_try || write.takes_back().is_some() || workload.replicas == 0 {
             return Some(write);
         }
-        self.quota_refusal =
-            resized(workload, &write).refusal_in_place_of(workload, write.restarts_pods());
+        let way = if write.restarts_pods() { workload.way_of_a_rollout() } else { Way::InPlace };
+        self.quota_refusal = resized(workload, &write).refusal_in_place_of(workload, way);
         let hold = self.waits_for_quota().then_some(Hold::Quota(write.direction));
         self.holds.splice(..0, hold);
         hold.is_none().then_some(write)
+    }
+
+    fn is_worth_a_try(&self, write: &Write) -> bool {
+        let Observation { pods, rolling_out, .. } = self.observation;
+        // In these two cases the pods are not at the template's size, so the sums would be wrong.
+        let corrects = write.restores() || rolling_out && write.direction == Direction::Down;
+        corrects || pods.is_some_and(|pods| pods.available == 0)
     }
 }
 

@@ -23,20 +23,38 @@ pub(super) enum Cause {
     Unstated(String),
 }
 
+/// How pods get a new size.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    /// A quota then judges only what grows.
+    InPlace,
+    OneStopsFirst,
+    AllStopFirst,
+    OneStartsFirst,
+}
+
 impl Workload {
     /// Whether a pod that stops could not be created again as it was.
     pub(super) fn is_over_quota(&self) -> bool {
-        self.refusal_in_place_of(self, true).is_some()
+        self.refusal_in_place_of(self, Way::OneStopsFirst).is_some()
     }
 
-    /// Why these pods could not take the place of the `old` ones. Of a pod that is resized and not
-    /// `replaced`, a quota judges only what grows.
-    pub(super) fn refusal_in_place_of(&self, old: &Self, replaced: bool) -> Option<Refusal> {
+    /// Of the orders that its strategy allows, the one that needs the least room.
+    pub(super) fn way_of_a_rollout(&self) -> Way {
+        match self.strategy {
+            it if it.stops_all_pods_first => Way::AllStopFirst,
+            it if self.replicas <= it.keeps_all_pods_up_to => Way::OneStartsFirst,
+            _ => Way::OneStopsFirst,
+        }
+    }
+
+    /// Why these pods could not take the place of the `old` ones.
+    pub(super) fn refusal_in_place_of(&self, old: &Self, way: Way) -> Option<Refusal> {
         let mut quotas = self.quotas.iter().filter(|quota| self.is_under(quota));
         quotas.find_map(|quota| {
             let old = old.is_under(quota).then_some(old);
             quota.allowances.iter().find_map(|allowance| {
-                let cause = self.breach(allowance, old, replaced)?;
+                let cause = self.breach(allowance, old, way)?;
                 Some(Refusal { quota: quota.name.clone(), line: allowance.name.clone(), cause })
             })
         })
@@ -50,20 +68,24 @@ impl Workload {
         measures.map(|it| (it, of_a_pod(it).times(self.replicas.into()))).collect()
     }
 
-    fn breach(&self, allowance: &Allowance, old: Option<&Self>, replaced: bool) -> Option<Cause> {
+    fn breach(&self, allowance: &Allowance, old: Option<&Self>, way: Way) -> Option<Cause> {
         let Allowance { measure, hard, used, .. } = *allowance;
-        if let Some(container) = self.container_without(measure).filter(|_| replaced) {
+        if let Some(container) = self.container_without(measure).filter(|_| way != Way::InPlace) {
             return Some(Cause::Unstated(container.into()));
         }
         let (taken, pods) = (self.takes(measure), self.replicas.into());
         let freed = old.map(|old| old.takes(measure)).unwrap_or_default();
-        let peak = if taken > freed {
-            used.plus(self.reserved.of(measure)).plus(taken.minus(freed).times(pods))
-        } else if replaced && taken > Quantity::default() {
-            let at_once = if self.strategy.stops_all_pods_first { pods } else { 1 };
-            used.minus(freed.minus(taken).times(at_once))
-        } else {
-            return None;
+        let (growth, saving) = (taken.minus(freed), freed.minus(taken));
+        let grown = used.plus(self.reserved.of(measure)).plus(growth.times(pods));
+        // Growth is at its peak with the last pod, and anything else with the first.
+        let peak = match way {
+            _ if taken == Quantity::default() => return None,
+            Way::OneStartsFirst if taken > freed => grown.plus(freed),
+            _ if taken > freed => grown,
+            Way::InPlace => return None,
+            Way::OneStartsFirst => used.plus(taken),
+            Way::OneStopsFirst => used.minus(saving),
+            Way::AllStopFirst => used.minus(saving.times(pods)),
         };
         (peak > hard).then_some(Cause::Needs(peak))
     }

@@ -75,6 +75,8 @@ pub struct PodResources {
 pub struct Strategy {
     /// Whether a rollout starts a new pod without waiting for an old one to stop.
     pub starts_new_pod_first: bool,
+    /// Up to this many replicas, it stops no pod before a new one is available.
+    pub keeps_all_pods_up_to: u32,
     /// Whether it starts none until all the old ones have stopped.
     pub stops_all_pods_first: bool,
     /// Whether each pod has to run on a given node, as a DaemonSet's does.

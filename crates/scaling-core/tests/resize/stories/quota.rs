@@ -83,6 +83,21 @@ fn a_shrink_that_stops_all_pods_first_goes_ahead_if_they_fit_together() {
 }
 
 #[test]
+fn a_rollout_that_must_start_a_pod_first_needs_room_for_that_too() {
+    for (nodes, line, writes) in [
+        (200, ("memory", "3640Mi", "1605Mi"), &[GROWN][..]),
+        (200, ("memory", "3639Mi", "1605Mi"), &NOTHING),
+        (200, ("pods", "3", "3"), &NOTHING),
+        (50, ("memory", "1892Mi", "1605Mi"), &["86400: memory 287Mi"]),
+        (50, ("memory", "1891Mi", "1605Mi"), &NOTHING),
+    ] {
+        let mut resizer = under(quota(&[line]));
+        resizer.workload.strategy.keeps_all_pods_up_to = 3;
+        assert_eq!(resizer.nodes(nodes).wait(2 * DAY).log(), writes, "{line:?}");
+    }
+}
+
+#[test]
 fn an_exceeded_quota_of_gpus_holds_pods_that_have_some() {
     let mut resizer = under(quota(&[("gpus", "2", "3")]));
     resizer.workload.has_other_resources = true;
@@ -121,6 +136,18 @@ fn with_no_pod_to_lose_it_tries() {
 fn another_writers_cut_is_undone_in_a_full_quota() {
     let mut resizer = under(quota(&[("memory", "1605Mi", "1605Mi")]));
     assert_eq!(resizer.edit("memory", "100Mi").wait(0).log(), ["0: memory 535Mi"]);
+}
+
+#[test]
+fn a_rollout_that_is_stuck_with_its_extra_pod_can_be_corrected() {
+    let mut resizer = under(quota(&[("pods", "4", "3")]));
+    resizer.workload.strategy.keeps_all_pods_up_to = 3;
+    resizer.nodes(200).wait(29).rolling_out = true;
+    resizer.wait(1).workload.quotas = vec![quota(&[("pods", "4", "4")])];
+    assert_eq!(
+        resizer.pin(&[("memory", "600Mi")], None).wait(0).log(),
+        [GROWN, "30: memory 600Mi"]
+    );
 }
 
 #[test]
