@@ -105,7 +105,7 @@ fn warns_of_a_quota_that_holds_the_rollout(cluster: &Cluster) {
     cluster.patch(&format!("{quotas}/team/status"), &status);
     let planned = plan(cluster, &[], &[resizer("dns", "12Mi")]);
     assert_eq!(planned.status, Some(3));
-    assert_contains(&planned.stderr, "would not fit in the memory of ResourceQuota team");
+    assert_contains(&planned.stderr, "ResourceQuota team would have to allow 5603Mi memory");
     assert_contains(&planned.stdout, "(Deployment/dns): memory 200Mi, no change\n");
     cluster.delete(&format!("{quotas}/team"));
 }

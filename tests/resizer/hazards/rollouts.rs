@@ -1,10 +1,13 @@
 //! Rollouts that stall, come at a bad time, or leave pods as they are.
 
+use std::fs;
+
 use serde_json::json;
 use testbed::{Cluster, Kind, Node, PodState, Workload, eventually, eventually_eq, throughout_eq};
 
 use super::{A_WHILE, alone};
 use crate::{
+    BINARY,
     resizer::Resizer,
     workload::{PODS, await_pods_with, kubectl, requesting, run, set_quota, set_unseen_quota},
     yaml,
@@ -116,6 +119,12 @@ fn no_pod_stops_under_a_quota_that_requires_what_it_lacks(cluster: &Cluster) {
     let resizer = Resizer::create(cluster, &workload, 1, "{}");
     resizer.await_condition("Ready", "ResizeBlocked", "container main has no limits.cpu");
     assert_eq!(cluster.revisions(&workload), 1);
+
+    let manifest = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&manifest, cluster.get(&resizer.path()).to_string()).unwrap();
+    let plan = cluster.command(BINARY).args(["plan", "--live", "-f"]).arg(manifest.path()).output();
+    let warnings = String::from_utf8(plan.unwrap().stderr).unwrap();
+    assert!(warnings.contains("usual requires limits.cpu of container main"), "{warnings}");
 
     kubectl(cluster, &workload, "set resources WORKLOAD --limits=cpu=1");
     await_pods_with(cluster, &workload, PODS, "120Mi");

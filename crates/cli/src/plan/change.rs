@@ -190,7 +190,8 @@ fn settle(resizer: &mut Rehearsal<'_>, size: &ClusterSize, at: Timestamp) -> Res
     let (mut now, mut rest) = (Now::from(at), Rest::default());
     for _ in 0..MOST_DECISIONS {
         let step = resizer.step(size, now, |decision, _| {
-            rest.over_quota = decision.blocked().filter(|_| decision.waits_for_quota());
+            rest.over_quota = (decision.waits_for_quota())
+                .then(|| format!("the resize would wait: {}", decision.quota_demands()));
             decision.wake_at()
         });
         match step {

@@ -12,7 +12,7 @@ use proportional_scaler_api::{
     scaler::{self, BuiltInKind, Kind},
 };
 use proportional_scaler_controller::Inspected;
-use scaling_core::resize::{Factor, History, PerValue, Policy, UpdateMode, Workload};
+use scaling_core::resize::{Factor, History, PerValue, Policy, Quota, UpdateMode, Workload};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -147,6 +147,12 @@ impl<'a> Targets<'a> {
         };
         let pods = u32::deserialize(pods).unwrap_or(0);
         workload.replicas = pods;
+        let cluster = self.cluster;
+        let list_pods =
+            || or_warn(in_place::pods(cluster, namespace, &parsed, policy), BTreeSet::new());
+        if workload.priority_class.is_none() && workload.quotas.iter().any(Quota::has_scopes) {
+            workload.priority_class = list_pods().into_iter().find_map(|pod| pod.priority_class);
+        }
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
         let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
         let containers = declared.map_or_else(present, Vec::from);
@@ -159,9 +165,7 @@ impl<'a> Targets<'a> {
 
         let is_asked = policy.update_mode == UpdateMode::InPlaceOrRollout;
         let not_in_place = is_asked.then(|| self.why_not_in_place(&workload)).flatten();
-        let in_place = (is_asked && not_in_place.is_none()).then(|| {
-            or_warn(in_place::pods(self.cluster, namespace, &parsed, policy), BTreeSet::new())
-        });
+        let in_place = (is_asked && not_in_place.is_none()).then(list_pods);
         let in_place = in_place.as_ref().map(Vec::from_iter);
         let resizer = Rehearsal::new(policy, workload, history, in_place.as_deref());
         Ok(Some(Resized {

@@ -33,7 +33,7 @@ pub struct Decision<'a> {
     write: Option<Write>,
     /// What keeps a value from changing, the most pressing first.
     pub(super) holds: Vec<Hold>,
-    pub(super) quota_refusal: Option<Refusal>,
+    pub(super) quota_refusals: Vec<Refusal>,
     pub(super) history: History,
 }
 
@@ -59,7 +59,7 @@ impl Policy {
             held: Values::default(),
             write: None,
             holds: Vec::new(),
-            quota_refusal: None,
+            quota_refusals: Vec::new(),
         };
         decision.update_history();
         decision.write = (decision.take_back().or_else(|| decision.take_back_shrink()))
@@ -212,7 +212,8 @@ impl<'a> Decision<'a> {
     }
 
     fn trial_fails_at(&self) -> Option<Timestamp> {
-        self.history.trial.as_ref()?.fails_at(self.observation.longest_stall)
+        let at = self.history.trial.as_ref()?.fails_at(self.observation.longest_stall);
+        at.filter(|_| !self.would_going_back_need_more())
     }
 
     /// Trying again costs a workload its pods, unless the new ones start first or none has to stop.

@@ -94,7 +94,7 @@ impl Display for Obstacle<'_> {
 impl Decision<'_> {
     /// Why a value is not resized although it should be, and what to do about it.
     pub fn blocked(&self) -> Option<String> {
-        if let Some(Refusal { quota, line, cause }) = &self.quota_refusal {
+        if let Some(Refusal { quota, line, cause }) = self.quota_refusals.first() {
             return Some(match cause {
                 Cause::Needs(_) => format!(
                     "the resize waits, as its pods would not fit in the {line} of ResourceQuota \
@@ -120,6 +120,11 @@ impl Decision<'_> {
         ))
     }
 
+    /// What the quotas would have to allow for the resize that waits.
+    pub fn quota_demands(&self) -> String {
+        Vec::from_iter(self.quota_refusals.iter().map(demand)).join("; ")
+    }
+
     fn explain_amounts(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let recommendation = &self.recommendation;
         if self.observation.count != Count::Pending {
@@ -141,7 +146,7 @@ impl Decision<'_> {
         let policy = self.recommendation.policy;
         let (waiting, cause) = match hold {
             Hold::Setback(..) => ("resizing", "the last resize was taken back".into()),
-            Hold::Quota(_) => ("resizing", self.quota_refusal.iter().map(demand).collect()),
+            Hold::Quota(_) => ("resizing", self.quota_demands()),
             Hold::Contest(..) => ("correcting", "another writer keeps changing the values".into()),
             Hold::GrowTimer(_) => {
                 ("growing", format!("growAfterSeconds {}", policy.grow_after.0.as_secs()))
@@ -171,7 +176,9 @@ fn demand(Refusal { quota, line, cause }: &Refusal) -> String {
         Cause::Needs(amount) => {
             format!("ResourceQuota {quota} would have to allow {amount} {line}")
         }
-        Cause::Unstated(_) => format!("ResourceQuota {quota} requires {line}"),
+        Cause::Unstated(container) => {
+            format!("ResourceQuota {quota} requires {line} of container {container}")
+        }
     }
 }
 

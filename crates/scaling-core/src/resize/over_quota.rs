@@ -1,6 +1,8 @@
 //! When a resize waits for room in a quota, and how much room one that is under way still needs.
 
-use super::{Decision, Growth, Observation, Workload, Write, hold::Hold, replacement::Way};
+use super::{
+    Decision, Growth, Observation, Obstacle, Workload, Write, hold::Hold, replacement::Way,
+};
 use crate::Direction;
 
 impl Decision<'_> {
@@ -11,7 +13,7 @@ impl Decision<'_> {
 
     /// Whether a resize is due, but waits until a quota would admit its pods.
     pub fn waits_for_quota(&self) -> bool {
-        self.quota_refusal.is_some()
+        !self.quota_refusals.is_empty()
     }
 
     /// What other resizes have to leave of the quotas, for this write and for a resize that has yet to
@@ -21,11 +23,7 @@ impl Decision<'_> {
         if workload.quotas.is_empty() || workload.strategy.holdback.is_some() {
             return Growth::default();
         }
-        let mut before = workload.clone();
-        if let Some(trial) = &self.history.trial {
-            before.values.retain(|key, _| !trial.after.contains_key(key));
-            before.values.extend(trial.before.clone());
-        }
+        let before = self.before_the_trial();
         match self.write() {
             Some(write) => resized(workload, write).growth_since(&before),
             None => workload.growth_since(&before),
@@ -40,7 +38,7 @@ impl Decision<'_> {
             return Some(write);
         }
         let way = if write.restarts_pods() { workload.way_of_a_rollout() } else { Way::InPlace };
-        self.quota_refusal = resized(workload, &write).refusal_in_place_of(workload, way);
+        self.quota_refusals = resized(workload, &write).refusals_in_place_of(workload, way);
         let hold = self.waits_for_quota().then_some(Hold::Quota(write.direction));
         self.holds.splice(..0, hold);
         hold.is_none().then_some(write)
@@ -50,7 +48,27 @@ impl Decision<'_> {
         let Observation { pods, rolling_out, .. } = self.observation;
         // In these two cases the pods are not at the template's size, so the sums would be wrong.
         let corrects = write.restores() || rolling_out && write.direction == Direction::Down;
-        corrects || pods.is_some_and(|pods| pods.available == 0)
+        // Where every pod is in an OOM loop, even a few with a higher limit are a gain.
+        let raises_a_memory_limit = (write.values().iter())
+            .any(|(key, &amount)| key.is_memory_limit() && self.found(key) < Some(amount));
+        corrects || raises_a_memory_limit && pods.is_some_and(|pods| pods.available == 0)
+    }
+
+    /// Whether a quota keeps out the pods of our shrink, as others have taken the room. Going back would
+    /// stop the rest for larger ones.
+    pub(super) fn would_going_back_need_more(&self) -> bool {
+        let Observation { workload, pods, .. } = self.observation;
+        matches!(pods.and_then(|it| it.obstacle), Some(Obstacle::Refused(_) | Obstacle::Missing))
+            && workload.leaves_less_room_for(&self.before_the_trial())
+    }
+
+    fn before_the_trial(&self) -> Workload {
+        let mut before = self.observation.workload.clone();
+        if let Some(trial) = &self.history.trial {
+            before.values.retain(|key, _| !trial.after.contains_key(key));
+            before.values.extend(trial.before.clone());
+        }
+        before
     }
 }
 

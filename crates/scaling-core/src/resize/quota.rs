@@ -44,6 +44,13 @@ pub enum Measure {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Growth(BTreeMap<Measure, Quantity>);
 
+impl Quota {
+    /// Whether it applies only to some pods.
+    pub fn has_scopes(&self) -> bool {
+        self.scopes != Selector::default()
+    }
+}
+
 impl Growth {
     /// Whether it takes nothing.
     pub fn is_empty(&self) -> bool {

@@ -6,6 +6,9 @@
 use super::{Allowance, Field, Growth, Key, Measure, Quota, Resource, Workload, qos::Qos};
 use crate::Quantity;
 
+/// The explanation names each.
+const MOST_REFUSALS: usize = 8;
+
 /// Why a quota refuses a pod.
 #[derive(Clone, Debug)]
 pub(super) struct Refusal {
@@ -36,7 +39,7 @@ pub(super) enum Way {
 impl Workload {
     /// Whether a pod that stops could not be created again as it was.
     pub(super) fn is_over_quota(&self) -> bool {
-        self.refusal_in_place_of(self, Way::OneStopsFirst).is_some()
+        !self.refusals_in_place_of(self, Way::OneStopsFirst).is_empty()
     }
 
     /// Of the orders that its strategy allows, the one that needs the least room.
@@ -49,14 +52,22 @@ impl Workload {
     }
 
     /// Why these pods could not take the place of the `old` ones.
-    pub(super) fn refusal_in_place_of(&self, old: &Self, way: Way) -> Option<Refusal> {
-        let mut quotas = self.quotas.iter().filter(|quota| self.is_under(quota));
-        quotas.find_map(|quota| {
+    pub(super) fn refusals_in_place_of(&self, old: &Self, way: Way) -> Vec<Refusal> {
+        let refusals = self.own_quotas().flat_map(|quota| {
             let old = old.is_under(quota).then_some(old);
-            quota.allowances.iter().find_map(|allowance| {
+            quota.allowances.iter().filter_map(move |allowance| {
                 let cause = self.breach(allowance, old, way)?;
                 Some(Refusal { quota: quota.name.clone(), line: allowance.name.clone(), cause })
             })
+        });
+        refusals.take(MOST_REFUSALS).collect()
+    }
+
+    /// Whether a quota has no room for one more of these pods, and would have even less for `other`.
+    pub(super) fn leaves_less_room_for(&self, other: &Self) -> bool {
+        self.own_quotas().flat_map(|quota| &quota.allowances).any(|it| {
+            let taken = self.takes(it.measure);
+            it.used.plus(taken) > it.hard && other.takes(it.measure) > taken
         })
     }
 
@@ -88,6 +99,10 @@ impl Workload {
             Way::AllStopFirst => used.minus(saving.times(pods)),
         };
         (peak > hard).then_some(Cause::Needs(peak))
+    }
+
+    fn own_quotas(&self) -> impl Iterator<Item = &Quota> {
+        self.quotas.iter().filter(|quota| self.is_under(quota))
     }
 
     /// A scope that the template does not tell us about is taken to apply.

@@ -30,10 +30,12 @@ impl Decision<'_> {
         above
     }
 
-    /// A raise of ours whose pods cannot run is not kept for a day once its typo is mended or its pin
-    /// removed. It goes no lower than where it came from.
+    /// A raise of ours whose pods cannot run, or cannot grow, is not kept for a day once its typo is
+    /// mended or its pin removed. It goes no lower than where it came from.
     pub(super) fn stalled_and_no_longer_wanted(&self) -> Values {
-        let is_stalled = |trial: &&Trial| trial.stall.is_some() && self.doubt.is_none();
+        let lacks_room = self.observation.in_place.is_some_and(|it| it.lacks.is_some());
+        let is_stalled =
+            |trial: &&Trial| (trial.stall.is_some() || lacks_room) && self.doubt.is_none();
         let Some(trial) = self.history.trial.as_ref().filter(is_stalled) else {
             return Values::default();
         };

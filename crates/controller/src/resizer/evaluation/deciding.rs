@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use proportional_scaler_api::resizer::WorkloadKind;
 use scaling_core::resize::{
-    Count, Decision, History, Kill, Observation, Progress, Room, Standing, Workload, Write,
+    Count, Decision, History, Kill, Observation, Progress, Quota, Room, Standing, Workload, Write,
 };
 
 use super::{Evaluation, Outcome};
@@ -57,7 +57,7 @@ impl Evaluation<'_> {
         let may_pass = unseen.is_some_and(|stale| self.may_pass(stale));
         let awaits_pods = may_pass && unseen.is_some_and(Stale::is_first_list);
         // Only the pods tell which priority class they get, and so which quotas they are under.
-        if awaits_pods && outage.is_none() && !stated.quotas.is_empty() {
+        if awaits_pods && outage.is_none() && stated.quotas.iter().any(Quota::has_scopes) {
             return Outcome::Wait;
         }
         self.remarks.extend(unseen.filter(|_| !may_pass).map(messages::no_pods));

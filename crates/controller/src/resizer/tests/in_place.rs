@@ -170,6 +170,19 @@ fn growth_that_finds_no_room_becomes_a_rollout() {
 }
 
 #[test]
+fn a_typo_that_is_mended_while_pods_wait_for_room_is_not_rolled_out() {
+    let of = |base: &str| {
+        let memory = json!({ "memory": { "base": base } });
+        json!({ "containers": [{ "name": "server", "requests": memory, "limits": memory }] })
+    };
+    let mut world = start(json!({}));
+    world.fleet().pods.iter_mut().for_each(|pod| pod.room = Some((700, Room::Taken)));
+    world.after(MINUTE, |world| world.edit(&of("6000Mi"))).expect_text("Waiting for room");
+    world.after(10 * MINUTE, |world| world.edit(&of("600Mi"))).expect(535, [600; 3], "Reconciled");
+    assert_eq!(world.restarts(), 0);
+}
+
+#[test]
 fn where_the_api_server_knows_that_a_node_cannot_resize_only_growth_is_a_rollout() {
     for verdict in [|| PodFailure::TooLarge, || PodFailure::Unsupported] {
         let mut world = start(json!({}));

@@ -124,12 +124,44 @@ fn a_resize_reserves_its_growth_until_it_has_reached_every_pod() {
 }
 
 #[test]
-fn with_no_pod_to_lose_it_tries() {
-    let tight = || under(quota(&[("memory", "2Gi", "1605Mi")]));
-    let (mut crashing, mut empty) = (tight(), under(quota(&[("pods", "2", "3")])));
-    (crashing.pods, empty.workload.replicas) = (Some(Pods { available: 0, ..WELL }), 0);
-    assert_eq!(crashing.nodes(200).wait(30).log(), [GROWN]);
-    assert_eq!(empty.nodes(200).wait(30).log(), [GROWN]);
+fn with_no_replicas_it_does_not_wait() {
+    let mut resizer = under(quota(&[("pods", "2", "3")]));
+    resizer.workload.replicas = 0;
+    assert_eq!(resizer.nodes(200).wait(30).log(), [GROWN]);
+}
+
+#[test]
+fn with_no_pod_available_only_a_higher_memory_limit_is_tried() {
+    for (name, available, writes) in
+        [("memory limit", 0, 1), ("memory limit", 1, 0), ("memory", 0, 0)]
+    {
+        let mut resizer = Resizer::new(&[(name, constant("2Gi"))], &[(name, "1Gi")]);
+        (resizer.pods, resizer.workload.replicas) = (Some(Pods { available, ..WELL }), 3);
+        resizer.workload.quotas = vec![quota(&[(name, "4Gi", "3Gi")])];
+        assert_eq!(resizer.wait(0).log().len(), writes, "{name} with {available} pods");
+    }
+}
+
+#[test]
+fn it_names_all_that_is_short() {
+    let mut resizer = under(quota(&[("pods", "2", "3"), ("memory", "2Gi", "1605Mi")]));
+    assert_eq!(
+        resizer.nodes(200).wait(30).decide().quota_demands(),
+        "ResourceQuota team would have to allow 3 pods; \
+         ResourceQuota team would have to allow 3105Mi memory"
+    );
+}
+
+#[test]
+fn a_shrink_whose_room_others_have_taken_is_not_taken_back() {
+    for (used, writes) in [("1319Mi", 1), ("1318Mi", 2)] {
+        let mut resizer = under(quota(&[("memory", "1605Mi", "1605Mi")]));
+        resizer.pods = None;
+        resizer.nodes(50).wait(DAY).rolling_out = true;
+        resizer.pods = Some(Pods { available: 1, obstacle: Some(Obstacle::Refused("no")), ..WELL });
+        resizer.workload.quotas = vec![quota(&[("memory", "1605Mi", used)])];
+        assert_eq!(resizer.wait(60).log().len(), writes, "{used}");
+    }
 }
 
 #[test]
