@@ -37,7 +37,8 @@ fn pods_and_their_sidecars_grow_and_shrink_with_no_restart(cluster: &Cluster, ki
         - {{name: proxy, requests: {{cpu: {{step: 10m, nodesPerStep: 1}}}}}}"
     );
     let resizer = Resizer::create(cluster, &workload, 5, &fields);
-    for (nodes, memory, cpu) in [(5, "200Mi", "100m"), (1, "120Mi", "20m")] {
+    // Nodes go one by one, so the band must be left only with the last of them.
+    for (nodes, memory, cpu) in [(5, "200Mi", "100m"), (2, "140Mi", "40m")] {
         resizer.set_nodes(nodes);
         await_running_with(cluster, &workload, "main", &format!("requests: {{memory: {memory}}}"));
         await_running_with(cluster, &workload, "proxy", &format!("requests: {{cpu: {cpu}}}"));
@@ -85,13 +86,14 @@ fn growth_that_a_running_pod_cannot_take_is_a_rollout_and_such_a_shrink_is_not(c
         );
         await_pods_with(cluster, &workload, PODS, "200Mi");
         if name == "read" {
-            resizer.edit("shrinkAfterSeconds: 0");
+            // With no headroom, the result does not depend on which counts are seen on the way.
+            resizer.edit("{headroom: 0, shrinkAfterSeconds: 0}");
             resizer.set_nodes(1);
-            await_size_at_birth(cluster, &workload, "120Mi");
+            await_size_at_birth(cluster, &workload, "110Mi");
             resizer.await_explanation("Only a replacement can give this size to pod read-");
             // The pods still have more than this.
             resizer.set_nodes(3);
-            await_size_at_birth(cluster, &workload, "160Mi");
+            await_size_at_birth(cluster, &workload, "130Mi");
             await_pods_with(cluster, &workload, PODS, "200Mi");
         }
         assert_eq!(cluster.revisions(&workload), 2);
