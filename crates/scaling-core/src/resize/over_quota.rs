@@ -23,10 +23,10 @@ impl Decision<'_> {
         if workload.quotas.is_empty() || workload.strategy.holdback.is_some() {
             return Growth::default();
         }
-        let before = self.before_the_trial();
+        let (before, stopped) = (self.before_the_trial(), self.most_pods_stopped());
         match self.write() {
-            Some(write) => resized(workload, write).growth_since(&before),
-            None => workload.growth_since(&before),
+            Some(write) => resized(workload, write).growth_since(&before, stopped),
+            None => workload.growth_since(&before, stopped),
         }
     }
 
@@ -60,6 +60,19 @@ impl Decision<'_> {
         let Observation { workload, pods, .. } = self.observation;
         matches!(pods.and_then(|it| it.obstacle), Some(Obstacle::Refused(_) | Obstacle::Missing))
             && workload.leaves_less_room_for(&self.before_the_trial())
+    }
+
+    /// The quota may show that a pod has stopped before the workload's status does, so one always counts.
+    fn most_pods_stopped(&self) -> u32 {
+        let Observation { workload, pods, .. } = self.observation;
+        let is_under_way = self.history.trial.is_some() && self.is_rolled_out();
+        let unavailable = pods.map_or(0, |pods| pods.wanted.saturating_sub(pods.available));
+        match workload.way_of_a_rollout() {
+            _ if !is_under_way && !self.write().is_some_and(Write::restarts_pods) => 0,
+            Way::InPlace | Way::OneStartsFirst => 0,
+            Way::OneStopsFirst => unavailable.max(1).min(workload.replicas),
+            Way::AllStopFirst => workload.replicas,
+        }
     }
 
     fn before_the_trial(&self) -> Workload {

@@ -71,12 +71,17 @@ impl Workload {
         })
     }
 
-    pub(super) fn growth_since(&self, old: &Self) -> Growth {
+    /// `stopped` pods have left the quota for a moment, and need their room back too.
+    pub(super) fn growth_since(&self, old: &Self, stopped: u32) -> Growth {
         let measures = (Resource::ALL.iter()).flat_map(|&it| {
             [Field::Requests, Field::Limits].map(|field| Measure::Amount(field, it))
         });
-        let of_a_pod = |measure| self.takes(measure).minus(old.takes(measure));
-        measures.map(|it| (it, of_a_pod(it).times(self.replicas.into()))).collect()
+        let growth = |measure| {
+            let (taken, freed) = (self.takes(measure), old.takes(measure));
+            let returning = taken.min(freed).times(stopped.into());
+            (measure, taken.minus(freed).times(self.replicas.into()).plus(returning))
+        };
+        measures.map(growth).collect()
     }
 
     fn breach(&self, allowance: &Allowance, old: Option<&Self>, way: Way) -> Option<Cause> {

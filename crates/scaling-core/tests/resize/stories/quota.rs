@@ -105,15 +105,23 @@ fn an_exceeded_quota_of_gpus_holds_pods_that_have_some() {
 }
 
 #[test]
-fn a_resize_reserves_its_growth_until_it_has_reached_every_pod() {
+fn a_resize_reserves_its_growth_and_its_stopped_pods_until_it_has_reached_every_pod() {
     let mut first = under(quota(&[("memory", "4Gi", "1605Mi")]));
     let mut second = first.clone();
     first.nodes(200).wait(29).clock = 30;
     let of_the_write = first.decide().reservation();
     let measure = Measure::Amount(key("memory").field, key("memory").resource);
-    assert_eq!(of_the_write, Growth::from_iter([(measure, quantity("1500Mi"))]));
+    let memory = |amount| Growth::from_iter([(measure, quantity(amount))]);
+    assert_eq!(of_the_write, memory("2035Mi"));
     first.rolling_out = true;
     assert_eq!(first.wait(60).restart().decide().reservation(), of_the_write);
+
+    let mut others = [first.clone(), first.clone(), first.clone()];
+    others[0].pods = Some(Pods { available: 1, ..WELL });
+    others[1].workload.strategy.stops_all_pods_first = true;
+    others[2].workload.strategy.keeps_all_pods_up_to = 3;
+    let reservations = others.map(|resizer| resizer.decide().reservation());
+    assert_eq!(reservations, ["2570Mi", "3105Mi", "1500Mi"].map(memory));
 
     second.workload.reserved = of_the_write;
     assert_eq!(second.nodes(200).wait(DAY).log(), NOTHING);
