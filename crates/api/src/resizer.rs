@@ -16,6 +16,7 @@
 mod amounts;
 mod history;
 mod limit_range;
+mod metadata;
 mod parse;
 mod pod;
 mod quota;

@@ -3,7 +3,7 @@
 use scaling_core::resize::{Constraints, LimitRange};
 use serde::Deserialize;
 
-use super::amounts::Amounts;
+use super::{amounts::Amounts, metadata::Metadata};
 
 /// Deserializes from a `v1` `LimitRange`, as the API server gives it: with its defaults filled in.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -11,13 +11,6 @@ use super::amounts::Amounts;
 pub struct LimitRangeObject {
     metadata: Metadata,
     spec: Spec,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    name: String,
-    resource_version: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

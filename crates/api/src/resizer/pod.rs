@@ -119,17 +119,16 @@ impl ContainerSpec {
     /// An `env` may read another container's value too.
     fn reads_at_start(&self) -> impl Iterator<Item = Key> {
         const FIELDS: [Field; 2] = [Field::Requests, Field::Limits];
-        let resource = |name: &str| Resource::ALL.iter().copied().find(|it| it.as_str() == name);
         let policies = self.resize_policy.iter().flatten();
         let restarting = (policies.filter(|policy| policy.restart_policy == "RestartContainer"))
-            .filter_map(move |policy| resource(&policy.resource_name))
+            .filter_map(|policy| Resource::named(&policy.resource_name))
             .flat_map(|resource| FIELDS.map(|field| Key::new(&self.name, field, resource)));
         let read = self.env.iter().flatten().filter_map(move |variable| {
             let reference = variable.value_from.as_ref()?.resource_field_ref.as_ref()?;
             let (field, name) = reference.resource.split_once('.')?;
             let field = FIELDS.into_iter().find(|it| it.as_str() == field)?;
             let container = Some(&reference.container_name).filter(|name| !name.is_empty());
-            Some(Key::new(container.unwrap_or(&self.name), field, resource(name)?))
+            Some(Key::new(container.unwrap_or(&self.name), field, Resource::named(name)?))
         });
         restarting.chain(read)
     }

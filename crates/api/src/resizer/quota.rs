@@ -6,6 +6,7 @@ use scaling_core::{
 };
 use serde::Deserialize;
 
+use super::metadata::Metadata;
 use crate::{CappedList, capped::CappedMap};
 
 /// Deserializes from a `v1` `ResourceQuota`.
@@ -15,13 +16,6 @@ pub struct QuotaObject {
     metadata: Metadata,
     spec: Spec,
     status: Status,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    name: String,
-    resource_version: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,8 +93,8 @@ fn measure(name: &str) -> Option<Measure> {
         Some(("limits", resource)) => (Field::Limits, resource),
         Some(_) => return None,
     };
-    let settable = Resource::ALL.iter().find(|it| it.as_str() == resource);
+    let settable = Resource::named(resource);
     let is_other = resource.starts_with("hugepages-")
         || name.starts_with("requests.") && resource.contains('/');
-    settable.map(|&it| Measure::Amount(field, it)).or(is_other.then_some(Measure::Other))
+    settable.map(|it| Measure::Amount(field, it)).or(is_other.then_some(Measure::Other))
 }

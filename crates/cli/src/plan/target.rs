@@ -1,6 +1,9 @@
 //! A target as the cluster has it now.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeSet, HashMap},
+};
 
 use k8s_openapi::api::{
     autoscaling::v1::Scale,
@@ -148,10 +151,11 @@ impl<'a> Targets<'a> {
         let pods = u32::deserialize(pods).unwrap_or(0);
         workload.replicas = pods;
         let cluster = self.cluster;
-        let list_pods =
-            || or_warn(in_place::pods(cluster, namespace, &parsed, policy), BTreeSet::new());
+        let listed = LazyCell::new(|| {
+            or_warn(in_place::pods(cluster, namespace, &parsed, policy), BTreeSet::new())
+        });
         if workload.priority_class.is_none() && workload.quotas.iter().any(Quota::has_scopes) {
-            workload.priority_class = list_pods().into_iter().find_map(|pod| pod.priority_class);
+            workload.priority_class = listed.iter().find_map(|pod| pod.priority_class.clone());
         }
         let is_ceded = !autoscaler.spec.is_suspended() && self.yields_to_rival(autoscaler);
         let present = || workload.containers.iter().map(|it| it.name.clone()).collect();
@@ -165,8 +169,7 @@ impl<'a> Targets<'a> {
 
         let is_asked = policy.update_mode == UpdateMode::InPlaceOrRollout;
         let not_in_place = is_asked.then(|| self.why_not_in_place(&workload)).flatten();
-        let in_place = (is_asked && not_in_place.is_none()).then(list_pods);
-        let in_place = in_place.as_ref().map(Vec::from_iter);
+        let in_place = (is_asked && not_in_place.is_none()).then(|| Vec::from_iter(listed.iter()));
         let resizer = Rehearsal::new(policy, workload, history, in_place.as_deref());
         Ok(Some(Resized {
             resizer,

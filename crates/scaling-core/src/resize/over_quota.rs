@@ -20,7 +20,8 @@ impl Decision<'_> {
     /// reach every pod. Pods that have grown already count twice until then.
     pub fn reservation(&self) -> Growth {
         let workload = self.observation.workload;
-        if workload.quotas.is_empty() || workload.strategy.holdback.is_some() {
+        let is_at_rest = self.write().is_none() && self.history.trial.is_none();
+        if is_at_rest || workload.quotas.is_empty() || workload.strategy.holdback.is_some() {
             return Growth::default();
         }
         let (before, stopped) = (self.before_the_trial(), self.most_pods_stopped());
@@ -32,9 +33,11 @@ impl Decision<'_> {
 
     pub(super) fn unless_a_quota_refuses(&mut self, write: Write) -> Option<Write> {
         let workload = self.observation.workload;
-        let has_no_way_back = write.restarts_pods() && self.is_over_quota();
-        let is_worth_a_try = self.is_worth_a_try(&write) && !has_no_way_back;
-        if is_worth_a_try || write.takes_back().is_some() || workload.replicas == 0 {
+        if workload.quotas.is_empty() || workload.replicas == 0 || write.takes_back().is_some() {
+            return Some(write);
+        }
+        let has_way_back = || !write.restarts_pods() || !self.is_over_quota();
+        if self.is_worth_a_try(&write) && has_way_back() {
             return Some(write);
         }
         let way = if write.restarts_pods() { workload.way_of_a_rollout() } else { Way::InPlace };
@@ -87,7 +90,6 @@ impl Decision<'_> {
 
 fn resized(workload: &Workload, write: &Write) -> Workload {
     let mut resized = workload.clone();
-    resized.values.retain(|key, _| !write.removals().contains(key));
-    resized.values.extend(write.values().clone());
+    write.apply_to_size(&mut resized.values);
     resized
 }

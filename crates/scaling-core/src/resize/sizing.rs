@@ -104,8 +104,7 @@ impl Sizing {
 
     pub(super) fn record(&mut self, write: &Write, template: &Workload) {
         let mut size = self.size.clone();
-        size.retain(|key, _| !write.removals.contains(key));
-        size.extend(write.values.clone());
+        write.apply_to_size(&mut size);
         (self.stage, self.earlier) = if write.restarts_pods() {
             size = template.values.only(|key| size.contains_key(key));
             self.cramped = None;

@@ -100,6 +100,11 @@ impl Resource {
         }
     }
 
+    /// The one that Kubernetes spells this way, if a resizer can set it.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|resource| resource.as_str() == name)
+    }
+
     /// To a whole millicore or byte. The API server would round anything finer, or warn of it.
     pub(super) fn round_up(self, amount: Quantity) -> Quantity {
         amount.next_multiple_of(self.unit())

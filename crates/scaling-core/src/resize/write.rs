@@ -109,6 +109,12 @@ impl Write {
             template.extend(values.clone());
         }
     }
+
+    /// Makes the change to the size in force, whichever way the pods get it.
+    pub(super) fn apply_to_size(&self, size: &mut Values) {
+        size.retain(|key, _| !self.removals.contains(key));
+        size.extend(self.values.clone());
+    }
 }
 
 impl Display for HandOver {

@@ -13,9 +13,13 @@ mod quota;
 mod runnable;
 mod shrinking;
 
+use scaling_core::resize::Pods;
+
 use crate::resizer::{DAY, HOUR, Resizer, instant};
 
 const NOTHING: [&str; 0] = [];
+const GROWN: &str = "30: memory 1035Mi";
+const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
 
 #[test]
 fn the_worked_table_holds() {

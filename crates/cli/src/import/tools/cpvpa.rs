@@ -64,8 +64,8 @@ pub(crate) fn setup(container: &Container<'_>, inputs: &Inputs) -> anyhow::Resul
         for field in [Field::Requests, Field::Limits] {
             for (resource, block) in fields.take::<Map<_, _>>(field.as_str(), "an object")? {
                 let path = format!("{name}.{}.{resource}", field.as_str());
-                match Resource::ALL.iter().find(|known| known.as_str() == resource) {
-                    Some(&known) => {
+                match Resource::named(&resource) {
+                    Some(known) => {
                         let formula = formula(&path, &block, origin)?;
                         let formula = as_capped_in(version, formula, &path, origin);
                         formulas.insert(Key::new(&name, field, known), formula);

@@ -5,11 +5,10 @@ use scaling_core::{
     resize::{Obstacle, Pods},
 };
 
+use super::{GROWN, WELL};
 use crate::resizer::{DAY, HOUR, Resizer, instant, key, memory, per_node, values};
 
-const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
 const REFUSED: Obstacle<'_> = Obstacle::Refused("exceeded quota");
-const GROWN: &str = "30: memory 1035Mi";
 
 fn stalled(obstacle: Obstacle<'static>) -> Pods<'static> {
     Pods { available: 2, obstacle: Some(obstacle), ..WELL }

@@ -5,11 +5,8 @@ use scaling_core::{
     resize::{Allowance, Container, Growth, Measure, Obstacle, Pods, Quota, Role},
 };
 
-use super::NOTHING;
+use super::{GROWN, NOTHING, WELL};
 use crate::resizer::{DAY, Resizer, constant, key, of_memory, quantity};
-
-const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
-const GROWN: &str = "30: memory 1035Mi";
 
 /// Each line is what is limited, how much is allowed, and how much is used.
 fn quota(lines: &[(&str, &str, &str)]) -> Quota {
