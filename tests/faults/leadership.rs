@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use testbed::{AuditEntry, Operator, Proxy, Signal, Verdict, eventually, eventually_eq};
+use testbed::{AuditEntry, Operator, Proxy, Signal, Verdict, Webhook, eventually, eventually_eq};
 
 use crate::scene::{Account, App, Scene, assert_apart, await_watch_health, paced, window};
 
@@ -39,6 +39,17 @@ impl Replica {
             r.user == self.account.user && r.is_write() && (r.resource == "leases") == to_lease
         });
         requests
+    }
+
+    /// Leaves it with a write under way, until the webhook is dropped.
+    fn hang_in_a_write(&self, scene: &Scene, webhook: &Webhook) -> App {
+        let user = self.account.user.clone();
+        webhook.judge(move |request| {
+            if request["userInfo"]["username"] == *user { Verdict::Hang } else { Verdict::Allow }
+        });
+        let app = scene.app("web", 1, window(0));
+        eventually_eq("the writes under way", || webhook.requests().len(), 1);
+        app
     }
 
     fn await_standing_by(&self) {
@@ -170,17 +181,24 @@ fn a_leader_that_cannot_renew_stops_writing_though_it_still_could() {
 }
 
 #[test]
+fn a_deposed_leader_exports_no_object_though_its_write_is_under_way() {
+    let scene = Scene::new("deposed", 5);
+    let webhook = scene.webhook(scene.namespace);
+    let old = Replica::start(&scene, "old", LEASE_SECONDS);
+    old.hang_in_a_write(&scene, &webhook);
+    assert!(old.operator.metrics().contains("scaler_namespace"));
+
+    scene.revoke(&old.account.may(&["update"], "leases"));
+    old.await_standing_by();
+}
+
+#[test]
 fn a_frozen_leader_wakes_to_write_nothing_and_its_write_under_way_fails() {
     let scene = Scene::new("frozen", 5);
     let webhook = scene.webhook(scene.namespace);
     let [old, new] = Replica::leader_and_standby(&scene, LEASE_SECONDS);
     let hold = Hold::begin(&scene);
-    let user = old.account.user.clone();
-    webhook.judge(move |request| {
-        if request["userInfo"]["username"] == *user { Verdict::Hang } else { Verdict::Allow }
-    });
-    let app = scene.app("web", 1, window(0));
-    eventually_eq("the writes under way", || webhook.requests().len(), 1);
+    let app = old.hang_in_a_write(&scene, &webhook);
 
     old.operator.signal(Signal::STOP);
     hold.assert_unmoved(&scene, 3);

@@ -65,7 +65,11 @@ impl Metrics {
     /// The text format, a part of a family at a time: all scalers' series together take megabytes.
     pub(super) fn render(&self) -> impl Iterator<Item = prometheus::Result<String>> + use<> {
         self.refresh_watch_health();
-        let tables: Vec<_> = self.tables.lock().iter().map(|table| table.gather()).collect();
+        // An object's row outlasts the term for as long as its request is under way.
+        let tables: Vec<_> = match self.leader.get() {
+            0 => Vec::new(),
+            _ => self.tables.lock().iter().map(|table| table.gather()).collect(),
+        };
         let families = self.registry.gather().into_iter().chain(tables.into_iter().flatten());
         let mut last_name = String::new();
         families.map(move |family| {
@@ -169,6 +173,7 @@ mod tests {
         let insert = |number: u8| table.insert("a", &format!("{number:02}"), number.into());
         let (_rows, metrics): (Vec<_>, _) = ((0..100).map(insert).collect(), Metrics::default());
         metrics.add_table(table);
+        metrics.set_leader(true);
         let text = metrics.render().collect::<Result<String, _>>().unwrap();
         let lines = |start: &str| text.lines().filter(|line| line.starts_with(start)).count();
         for (name, samples) in [("all", 100), ("late", 1)] {
