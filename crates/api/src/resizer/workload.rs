@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString};
-use scaling_core::resize::{Holdback, Key, Strategy, Workload};
+use scaling_core::resize::{Holdback, Key, Order, Strategy, Workload};
 use serde::Deserialize;
 
 use super::{PodSpec, Resources, WorkloadKind};
@@ -131,21 +131,12 @@ impl WorkloadObject {
 impl Spec {
     fn strategy(&self, kind: WorkloadKind) -> Strategy {
         let UpdateStrategy { r#type, rolling_update } = &self.strategy;
-        let starts_new_pod_first = match &rolling_update.max_surge {
-            _ if r#type != "RollingUpdate" => false,
-            Some(IntOrString::Int(pods)) => *pods > 0,
-            Some(IntOrString::String(percent)) => percent.trim_start_matches('0') != "%",
-            None => false,
-        };
-        let keeps_all_pods_up_to = match &rolling_update.max_unavailable {
-            _ if !starts_new_pod_first => 0,
-            Some(IntOrString::Int(1..)) => 0,
-            // A Deployment rounds the percentage down. A DaemonSet that surges must have 0.
-            Some(IntOrString::String(percent)) => {
-                let percent = percent.trim_end_matches('%').parse().unwrap_or(0);
-                99_u32.checked_div(percent).unwrap_or(u32::MAX)
-            }
-            Some(IntOrString::Int(_)) | None => u32::MAX,
+        let order = match r#type.as_str() {
+            "Recreate" => Order::AllStopFirst,
+            "RollingUpdate" if rolling_update.surges() => Order::OneStartsFirst {
+                keeps_all_pods_up_to: rolling_update.keeps_all_pods_up_to(),
+            },
+            _ => Order::OneStopsFirst,
         };
         let holdback = match rolling_update.partition {
             _ if self.paused => Some(Holdback::Paused),
@@ -153,12 +144,28 @@ impl Spec {
             0 => None,
             ordinal => Some(Holdback::Partition(ordinal)),
         };
-        Strategy {
-            starts_new_pod_first,
-            keeps_all_pods_up_to,
-            stops_all_pods_first: r#type == "Recreate",
-            is_per_node: kind == WorkloadKind::DaemonSet,
-            holdback,
+        Strategy { order, is_per_node: kind == WorkloadKind::DaemonSet, holdback }
+    }
+}
+
+impl RollingUpdate {
+    fn surges(&self) -> bool {
+        match &self.max_surge {
+            Some(IntOrString::Int(pods)) => *pods > 0,
+            Some(IntOrString::String(percent)) => percent.trim_start_matches('0') != "%",
+            None => false,
+        }
+    }
+
+    fn keeps_all_pods_up_to(&self) -> u32 {
+        match &self.max_unavailable {
+            Some(IntOrString::Int(1..)) => 0,
+            // A Deployment rounds the percentage down. A DaemonSet that surges must have 0.
+            Some(IntOrString::String(percent)) => {
+                let percent = percent.trim_end_matches('%').parse().unwrap_or(0);
+                99_u32.checked_div(percent).unwrap_or(u32::MAX)
+            }
+            Some(IntOrString::Int(_)) | None => u32::MAX,
         }
     }
 }

@@ -4,7 +4,7 @@ use proportional_scaler_api::resizer::{
     LimitRangeObject, QuotaObject, WorkloadKind, WorkloadObject,
 };
 use scaling_core::resize::{
-    Field, Holdback, Key, LimitRange, Measure, Quota, Resource, Role, Workload,
+    Field, Holdback, Key, LimitRange, Measure, Order, Quota, Resource, Role, Workload,
 };
 
 fn workload(kind: WorkloadKind, spec: &str) -> Workload {
@@ -34,33 +34,30 @@ fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
     let rolling = |field: &str, settings: &str| {
         format!("{{{field}: {{type: RollingUpdate, rollingUpdate: {{{settings}}}}}}}")
     };
-    for (kind, spec, surges, holdback) in [
-        (Deployment, rolling("strategy", "maxSurge: 25%"), true, None),
-        (Deployment, rolling("strategy", "maxSurge: 0%"), false, None),
-        (Deployment, rolling("strategy", "maxSurge: 0"), false, None),
+    let (surges, stops) =
+        (Order::OneStartsFirst { keeps_all_pods_up_to: u32::MAX }, Order::OneStopsFirst);
+    for (kind, spec, order, holdback) in [
+        (Deployment, rolling("strategy", "maxSurge: 25%"), surges, None),
+        (Deployment, rolling("strategy", "maxSurge: 0%"), stops, None),
+        (Deployment, rolling("strategy", "maxSurge: 0"), stops, None),
         (
             Deployment,
             "{strategy: {type: Recreate}, paused: true}".into(),
-            false,
+            Order::AllStopFirst,
             Some(Holdback::Paused),
         ),
-        (DaemonSet, rolling("updateStrategy", "maxSurge: 1"), true, None),
-        (DaemonSet, "{updateStrategy: {type: OnDelete}}".into(), false, Some(Holdback::OnDelete)),
-        (StatefulSet, rolling("updateStrategy", "partition: 0"), false, None),
+        (DaemonSet, rolling("updateStrategy", "maxSurge: 1"), surges, None),
+        (DaemonSet, "{updateStrategy: {type: OnDelete}}".into(), stops, Some(Holdback::OnDelete)),
+        (StatefulSet, rolling("updateStrategy", "partition: 0"), stops, None),
         (
             StatefulSet,
             rolling("updateStrategy", "partition: 2"),
-            false,
+            stops,
             Some(Holdback::Partition(2)),
         ),
     ] {
         let strategy = workload(kind, &spec).strategy;
-        assert_eq!(
-            (strategy.starts_new_pod_first, strategy.holdback),
-            (surges, holdback),
-            "{spec}"
-        );
-        assert_eq!(strategy.stops_all_pods_first, spec.contains("Recreate"), "{spec}");
+        assert_eq!((strategy.order, strategy.holdback), (order, holdback), "{spec}");
     }
 }
 
@@ -72,12 +69,15 @@ fn a_strategy_tells_up_to_how_many_replicas_no_pod_may_stop_first() {
         ("1", "0%", u32::MAX),
         ("1", "0", u32::MAX),
         ("1", "1", 0),
-        ("0", "10%", 0),
     ] {
         let update = format!("{{maxSurge: {surge}, maxUnavailable: {unavailable}}}");
         let spec = format!("{{strategy: {{type: RollingUpdate, rollingUpdate: {update}}}}}");
         let strategy = workload(WorkloadKind::Deployment, &spec).strategy;
-        assert_eq!(strategy.keeps_all_pods_up_to, replicas, "{spec}");
+        assert_eq!(
+            strategy.order,
+            Order::OneStartsFirst { keeps_all_pods_up_to: replicas },
+            "{spec}"
+        );
     }
 }
 

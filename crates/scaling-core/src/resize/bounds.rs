@@ -204,7 +204,7 @@ impl<'a> Solver<'a> {
         let strategy = self.workload.strategy;
         let has_max = self.policy.formulas.get(key).is_some_and(|formula| formula.max.is_some());
         self.amounts[key].is_pinned
-            || has_max && strategy.starts_new_pod_first && !strategy.is_per_node
+            || has_max && strategy.starts_new_pod_first() && !strategy.is_per_node
     }
 
     /// The room that `budget` leaves each value. A value keeps what it has. What is free goes to pins

@@ -220,7 +220,7 @@ impl<'a> Decision<'a> {
     fn retry_at(&self) -> Option<Timestamp> {
         let setback = self.history.setback.as_ref()?;
         let is_harmless =
-            setback.was_in_place || self.observation.workload.strategy.starts_new_pod_first;
+            setback.was_in_place || self.observation.workload.strategy.starts_new_pod_first();
         is_harmless.then(|| shift(setback.at, WAIT_AFTER_A_SETBACK))
     }
 

@@ -1,7 +1,7 @@
 //! When a resize waits for room in a quota, and how much room one that is under way still needs.
 
 use super::{
-    Decision, Growth, Observation, Obstacle, Workload, Write, hold::Hold, replacement::Way,
+    Decision, Growth, Observation, Obstacle, Order, Workload, Write, hold::Hold, replacement::Way,
 };
 use crate::Direction;
 
@@ -40,7 +40,8 @@ impl Decision<'_> {
         if self.is_worth_a_try(&write) && has_way_back() {
             return Some(write);
         }
-        let way = if write.restarts_pods() { workload.way_of_a_rollout() } else { Way::InPlace };
+        let order = workload.strategy.leanest_order(workload.replicas);
+        let way = if write.restarts_pods() { Way::Rollout(order) } else { Way::InPlace };
         self.quota_refusals = resized(workload, &write).refusals_in_place_of(workload, way);
         let hold = self.waits_for_quota().then_some(Hold::Quota(write.direction));
         self.holds.splice(..0, hold);
@@ -70,11 +71,11 @@ impl Decision<'_> {
         let Observation { workload, pods, .. } = self.observation;
         let is_under_way = self.history.trial.is_some() && self.is_rolled_out();
         let unavailable = pods.map_or(0, |pods| pods.wanted.saturating_sub(pods.available));
-        match workload.way_of_a_rollout() {
+        match workload.strategy.leanest_order(workload.replicas) {
             _ if !is_under_way && !self.write().is_some_and(Write::restarts_pods) => 0,
-            Way::InPlace | Way::OneStartsFirst => 0,
-            Way::OneStopsFirst => unavailable.max(1).min(workload.replicas),
-            Way::AllStopFirst => workload.replicas,
+            Order::OneStartsFirst { .. } => 0,
+            Order::OneStopsFirst => unavailable.max(1).min(workload.replicas),
+            Order::AllStopFirst => workload.replicas,
         }
     }
 

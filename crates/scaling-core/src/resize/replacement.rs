@@ -3,7 +3,7 @@
 //! Taking a resize back is not enough here. Other pods may take the room of one that has stopped. And a
 //! quota applies only to new pods, so pods can run that it would not admit again at any size.
 
-use super::{Allowance, Field, Growth, Key, Measure, Quota, Resource, Workload, qos::Qos};
+use super::{Allowance, Field, Growth, Key, Measure, Order, Quota, Resource, Workload, qos::Qos};
 use crate::Quantity;
 
 /// The explanation names each.
@@ -31,24 +31,13 @@ pub(super) enum Cause {
 pub(super) enum Way {
     /// A quota then judges only what grows.
     InPlace,
-    OneStopsFirst,
-    AllStopFirst,
-    OneStartsFirst,
+    Rollout(Order),
 }
 
 impl Workload {
     /// Whether a pod that stops could not be created again as it was.
     pub(super) fn is_over_quota(&self) -> bool {
-        !self.refusals_in_place_of(self, Way::OneStopsFirst).is_empty()
-    }
-
-    /// Of the orders that its strategy allows, the one that needs the least room.
-    pub(super) fn way_of_a_rollout(&self) -> Way {
-        match self.strategy {
-            it if it.stops_all_pods_first => Way::AllStopFirst,
-            it if self.replicas <= it.keeps_all_pods_up_to => Way::OneStartsFirst,
-            _ => Way::OneStopsFirst,
-        }
+        !self.refusals_in_place_of(self, Way::Rollout(Order::OneStopsFirst)).is_empty()
     }
 
     /// Why these pods could not take the place of the `old` ones.
@@ -96,12 +85,12 @@ impl Workload {
         // Growth is at its peak with the last pod, and anything else with the first.
         let peak = match way {
             _ if taken == Quantity::default() => return None,
-            Way::OneStartsFirst if taken > freed => grown.plus(freed),
+            Way::Rollout(Order::OneStartsFirst { .. }) if taken > freed => grown.plus(freed),
             _ if taken > freed => grown,
             Way::InPlace => return None,
-            Way::OneStartsFirst => used.plus(taken),
-            Way::OneStopsFirst => used.minus(saving),
-            Way::AllStopFirst => used.minus(saving.times(pods)),
+            Way::Rollout(Order::OneStartsFirst { .. }) => used.plus(taken),
+            Way::Rollout(Order::OneStopsFirst) => used.minus(saving),
+            Way::Rollout(Order::AllStopFirst) => used.minus(saving.times(pods)),
         };
         (peak > hard).then_some(Cause::Needs(peak))
     }

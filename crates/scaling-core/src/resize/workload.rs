@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use super::{
-    Factor, Field, Growth, Key, LimitRange, PerResource, PerValue, Quota, Resource, Values,
-    qos::Qos,
+    Factor, Field, Growth, Key, LimitRange, PerResource, PerValue, Quota, Resource, Strategy,
+    Values, qos::Qos,
 };
 use crate::Quantity;
 
@@ -68,32 +68,6 @@ pub struct PodResources {
     pub requests: PerResource,
     /// No container's limit may be higher.
     pub limits: PerResource,
-}
-
-/// A workload's update strategy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Strategy {
-    /// Whether a rollout starts a new pod without waiting for an old one to stop.
-    pub starts_new_pod_first: bool,
-    /// Up to this many replicas, it stops no pod before a new one is available.
-    pub keeps_all_pods_up_to: u32,
-    /// Whether it starts none until all the old ones have stopped.
-    pub stops_all_pods_first: bool,
-    /// Whether each pod has to run on a given node, as a DaemonSet's does.
-    pub is_per_node: bool,
-    /// What keeps pods from being replaced, if anything does.
-    pub holdback: Option<Holdback>,
-}
-
-/// A setting that leaves running pods at their old size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holdback {
-    /// The Deployment is paused.
-    Paused,
-    /// Pods are replaced only when someone deletes them.
-    OnDelete,
-    /// A StatefulSet's pods below this ordinal are not replaced.
-    Partition(u32),
 }
 
 /// Why a value cannot be changed in a running pod.

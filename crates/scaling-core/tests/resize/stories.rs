@@ -13,12 +13,13 @@ mod quota;
 mod runnable;
 mod shrinking;
 
-use scaling_core::resize::Pods;
+use scaling_core::resize::{Order, Pods};
 
 use crate::resizer::{DAY, HOUR, Resizer, instant};
 
 const NOTHING: [&str; 0] = [];
 const GROWN: &str = "30: memory 1035Mi";
+const SURGING: Order = Order::OneStartsFirst { keeps_all_pods_up_to: 3 };
 const WELL: Pods<'_> = Pods { wanted: 3, available: 3, are_changing: false, obstacle: None };
 
 #[test]

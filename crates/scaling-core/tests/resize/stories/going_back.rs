@@ -5,7 +5,7 @@ use scaling_core::{
     resize::{Obstacle, Pods},
 };
 
-use super::{GROWN, WELL};
+use super::{GROWN, SURGING, WELL};
 use crate::resizer::{DAY, HOUR, Resizer, instant, key, memory, per_node, values};
 
 const REFUSED: Obstacle<'_> = Obstacle::Refused("exceeded quota");
@@ -56,7 +56,7 @@ fn it_says_why_and_tries_again_only_at_an_edit() {
 #[test]
 fn it_tries_again_hourly_if_new_pods_start_first() {
     let mut resizer = resized(stalled(REFUSED));
-    resizer.workload.strategy.starts_new_pod_first = true;
+    resizer.workload.strategy.order = SURGING;
     resizer.wait(5).pods = Some(WELL);
     resizer.wait(HOUR).pods = Some(stalled(REFUSED));
     assert_eq!(

@@ -2,10 +2,10 @@
 
 use scaling_core::{
     LimitReason, Requirement,
-    resize::{Allowance, Container, Growth, Measure, Obstacle, Pods, Quota, Role},
+    resize::{Allowance, Container, Growth, Measure, Obstacle, Order, Pods, Quota, Role},
 };
 
-use super::{GROWN, NOTHING, WELL};
+use super::{GROWN, NOTHING, SURGING, WELL};
 use crate::resizer::{DAY, Resizer, constant, key, of_memory, quantity};
 
 /// Each line is what is limited, how much is allowed, and how much is used.
@@ -74,7 +74,7 @@ fn a_shrink_goes_ahead_if_its_first_pod_fits() {
 fn a_shrink_that_stops_all_pods_first_goes_ahead_if_they_fit_together() {
     for (hard, writes) in [("861Mi", &["86400: memory 287Mi"][..]), ("860Mi", &NOTHING)] {
         let mut resizer = under(quota(&[("memory", hard, "1605Mi")]));
-        resizer.workload.strategy.stops_all_pods_first = true;
+        resizer.workload.strategy.order = Order::AllStopFirst;
         assert_eq!(resizer.nodes(50).wait(2 * DAY).log(), writes, "{hard}");
     }
 }
@@ -89,7 +89,7 @@ fn a_rollout_that_must_start_a_pod_first_needs_room_for_that_too() {
         (50, ("memory", "1891Mi", "1605Mi"), &NOTHING),
     ] {
         let mut resizer = under(quota(&[line]));
-        resizer.workload.strategy.keeps_all_pods_up_to = 3;
+        resizer.workload.strategy.order = SURGING;
         assert_eq!(resizer.nodes(nodes).wait(2 * DAY).log(), writes, "{line:?}");
     }
 }
@@ -115,8 +115,8 @@ fn a_resize_reserves_its_growth_and_its_stopped_pods_until_it_has_reached_every_
 
     let mut others = [first.clone(), first.clone(), first.clone()];
     others[0].pods = Some(Pods { available: 1, ..WELL });
-    others[1].workload.strategy.stops_all_pods_first = true;
-    others[2].workload.strategy.keeps_all_pods_up_to = 3;
+    others[1].workload.strategy.order = Order::AllStopFirst;
+    others[2].workload.strategy.order = SURGING;
     let reservations = others.map(|resizer| resizer.decide().reservation());
     assert_eq!(reservations, ["2570Mi", "3105Mi", "1500Mi"].map(memory));
 
@@ -178,7 +178,7 @@ fn another_writers_cut_is_undone_in_a_full_quota() {
 #[test]
 fn a_rollout_that_is_stuck_with_its_extra_pod_can_be_corrected() {
     let mut resizer = under(quota(&[("pods", "4", "3")]));
-    resizer.workload.strategy.keeps_all_pods_up_to = 3;
+    resizer.workload.strategy.order = SURGING;
     resizer.nodes(200).wait(29).rolling_out = true;
     resizer.wait(1).workload.quotas = vec![quota(&[("pods", "4", "4")])];
     assert_eq!(

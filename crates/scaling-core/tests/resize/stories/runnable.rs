@@ -2,10 +2,10 @@
 
 use scaling_core::{
     LargestNode, LimitReason,
-    resize::{Container, LimitRange, Role},
+    resize::{Container, LimitRange, Order, Role},
 };
 
-use super::NOTHING;
+use super::{NOTHING, SURGING};
 use crate::resizer::{
     DAY, HOUR, Resizer, between, constant, key, memory, of_memory, per_node, quantity,
 };
@@ -172,15 +172,15 @@ fn a_limit_that_sets_the_request_must_fit_a_node_too() {
 #[test]
 fn a_pin_or_a_max_with_a_surge_may_outgrow_the_nodes() {
     let capped = || between(constant("20Gi"), "0", "32Gi");
-    for (formula, starts_new_pod_first, is_per_node, writes) in [
-        (capped(), true, false, 1),
-        (capped(), false, false, 0),
-        (capped(), true, true, 0),
-        (constant("20Gi"), true, false, 0),
+    for (formula, order, is_per_node, writes) in [
+        (capped(), SURGING, false, 1),
+        (capped(), Order::OneStopsFirst, false, 0),
+        (capped(), SURGING, true, 0),
+        (constant("20Gi"), SURGING, false, 0),
     ] {
         let mut resizer = Resizer::new(&[("memory", formula)], &[]);
         let strategy = &mut resizer.workload.strategy;
-        (strategy.starts_new_pod_first, strategy.is_per_node) = (starts_new_pod_first, is_per_node);
+        (strategy.order, strategy.is_per_node) = (order, is_per_node);
         assert_eq!(on_nodes_of(&mut resizer, "16Gi").wait(DAY).log().len(), writes);
         assert_eq!(resizer.pin(&[("memory", "24Gi")], None).wait(0).log().len(), writes + 1);
     }
