@@ -94,8 +94,9 @@ fn an_invalid_spec_stalls_with_a_warning_and_keeps_the_window() {
         assert!(ready.status == "False" && ready.message.starts_with(field), "{ready:?}");
         assert_eq!(cluster.condition(&scaler, "Stalled").unwrap().status, "True");
     }
-    let warnings =
-        || cluster.kubectl(&["get", "events", "--field-selector=type=Warning", "--no-headers"]);
+    // An API server that has just started may warn of its own Service.
+    let ours = "--field-selector=type=Warning,involvedObject.kind=ProportionalScaler";
+    let warnings = || cluster.kubectl(&["get", "events", ours, "--no-headers"]);
     let warnings = eventually("a warning", warnings, |text| text.contains("InvalidSpec"));
     assert_eq!(warnings.lines().count(), 1, "{warnings}");
 
