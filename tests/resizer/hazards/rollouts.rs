@@ -1,7 +1,5 @@
 //! Rollouts that stall, come at a bad time, or leave pods as they are.
 
-use std::fs;
-
 use serde_json::json;
 use testbed::{Cluster, Kind, Node, PodState, Workload, eventually, eventually_eq, throughout_eq};
 
@@ -120,10 +118,8 @@ fn no_pod_stops_under_a_quota_that_requires_what_it_lacks(cluster: &Cluster) {
     resizer.await_condition("Ready", "ResizeBlocked", "container main has no limits.cpu");
     assert_eq!(cluster.revisions(&workload), 1);
 
-    let manifest = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&manifest, cluster.get(&resizer.path()).to_string()).unwrap();
-    let plan = cluster.command(BINARY).args(["plan", "--live", "-f"]).arg(manifest.path()).output();
-    let warnings = String::from_utf8(plan.unwrap().stderr).unwrap();
+    let (mut plan, manifest) = (cluster.command(BINARY), cluster.get(&resizer.path()).to_string());
+    let warnings = testbed::run(plan.args(["plan", "--live", "-f", "-"]), &manifest).stderr;
     assert!(warnings.contains("usual requires limits.cpu of container main"), "{warnings}");
 
     kubectl(cluster, &workload, "set resources WORKLOAD --limits=cpu=1");

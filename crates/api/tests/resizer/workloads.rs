@@ -40,6 +40,7 @@ fn each_strategy_says_whether_it_surges_and_what_holds_pods_back() {
         (Deployment, rolling("strategy", "maxSurge: 25%"), surges, None),
         (Deployment, rolling("strategy", "maxSurge: 0%"), stops, None),
         (Deployment, rolling("strategy", "maxSurge: 0"), stops, None),
+        (Deployment, rolling("strategy", "maxSurge: 0, maxUnavailable: 10%"), stops, None),
         (
             Deployment,
             "{strategy: {type: Recreate}, paused: true}".into(),
